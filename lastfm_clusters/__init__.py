@@ -31,7 +31,7 @@ __all__ = [
     "playlists",
     "timeline",
 ]
-__version__ = "3.0.0"
+__version__ = "4.0.0"
 
 # The library prints nothing unless the application configures logging.
 logging.getLogger(__name__).addHandler(logging.NullHandler())

@@ -9,6 +9,8 @@ from .names import get_name_key
 
 # From a tag, or a genre, to its weight.
 Tags = Mapping[str, float]
+# From a name in the user's file to the names of the artists that its plays count for.
+Renames = Mapping[str, Sequence[str]]
 
 # Where tags come from: a service, or the genre column of the user's file.
 LASTFM, MUSICBRAINZ, FILE_GENRES = "lastfm", "musicbrainz", "file"
@@ -20,6 +22,7 @@ NO_GENRE = "no genre"
 NOT_FOUND = "not found"
 LOOKUP_FAILED = "lookup failed"
 SKIPPED = "skipped"
+BEYOND_LIMIT = "beyond limit"
 OUTSIDE_PERIOD = "outside period"
 LEFT = "left"
 # What reports and playlists call the artists in no cluster.
@@ -77,8 +80,8 @@ class Artist(NamedTuple):
 
     @property
     def has_empty_response(self) -> bool:
-        """Whether the service responded without tags, as opposed to the lookup failing."""
-        return not self.tags and self.reason != LOOKUP_FAILED
+        """Whether the service responded without tags, as opposed to a failed lookup or none."""
+        return not self.tags and self.reason not in (LOOKUP_FAILED, BEYOND_LIMIT)
 
 
 class TrackRow(NamedTuple):
@@ -106,15 +109,6 @@ class DateRange(NamedTuple):
     last_day: str
 
 
-class BeyondLimit(NamedTuple):
-    """The totals of a file's artists that --limit excluded."""
-
-    artist_count: int = 0
-    plays: int = 0
-    months: Mapping[str, int] = EMPTY_MAPPING
-    """Their dated plays by UTC month. It is empty in a snapshot last fetched before store format 3."""
-
-
 @dataclass(frozen=True)
 class Snapshot:
     """A source's artists at one time. A tag table's is never stored, and has no id, dates or service."""
@@ -123,18 +117,22 @@ class Snapshot:
     tags_from: str | None = None
     top_tags: Sequence[str] | None = None
     """The service's global ranking of tags, if it has one."""
-    renames: Mapping[str, str] = field(default_factory=dict)
-    """From a name in the user's file to the name under which its tags were found."""
+    renames: Renames = field(default_factory=dict)
     id: int | None = None
     first_seen: str | None = None
     """The time of the fetch that created the snapshot."""
     fetched_at: str | None = None
     """The time of the last fetch that found it unchanged."""
-    beyond_limit: BeyondLimit = field(default_factory=BeyondLimit)
+    total_plays: int | None = None
+    """A file's plays. A play counts once, however many artists it credits."""
+    monthly_plays: Mapping[str, int] = field(default_factory=dict)
+    """The dated ones of those plays, by UTC month."""
+    unlisted_count: int = 0
+    """The artists that are only in the totals. Before store format 4, those beyond the limit were not stored."""
     period: DateRange | None = None
     """The days that a service's list covers, if known, or that the snapshot was restricted to."""
     count_unit: str = "play"
-    """What `plays` count: "play", "track" or "album", with " credit" if a row counts for each of its artists."""
+    """What `plays` count: "play", "track" or "album". Store format 3 also had "track credit" and "album credit"."""
     read_summary: str = ""
     """How a file was read, without the names of files, columns or artists."""
     is_history: bool = False

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import combinations_with_replacement
 
 MBID_PATTERN = re.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 # Characters that Unicode does not decompose into an ASCII letter and an accent.
@@ -11,6 +12,7 @@ ASCII_TRANSLITERATIONS = dict(zip("øđðłıħ$", "oddlihs", strict=True)) | {
     "þ": "th",
     "&": "and",
 }
+_TRANSLITERATION_TABLE = str.maketrans(ASCII_TRANSLITERATIONS)
 _ASCII_PUNCTUATION = str.maketrans("‘’ʼ´`“”‐‑–—", "'''''\"\"----")
 _CREDIT_SUFFIX = re.compile(
     r"(?i:(\s+|\s*[(\[])(feat\.|ft\.|"
@@ -18,6 +20,10 @@ _CREDIT_SUFFIX = re.compile(
     r"(feat|ft|featuring)\s(?![-&(\[]|(and|x|feat|ft|featuring)[.\s]|official$)).+"
     r"|\s+- Topic$|\s+Official$)|\s*VEVO$| \(\d{1,3}\)$"
 )
+_CREDIT_SEPARATOR = re.compile(r"\s+(?:&|and|x|×)\s+|\s*[,;/]\s*(?:(?:&|and)\s+)?", re.IGNORECASE)
+# A longer credit is not split, because the work grows with the square of its parts.
+MAX_CREDIT_PARTS = 20
+_ASCII_NON_ALPHANUMERIC = re.compile("[^0-9a-z]+")
 # The combining accents of the Latin, Greek and Cyrillic scripts, and the variation selectors.
 _ACCENT = re.compile("[\u0300-\u036f\ufe00-\ufe0f]")
 _ARTICLE = re.compile(r"^the\s+|[,\s]\s*the$", re.IGNORECASE)
@@ -47,7 +53,9 @@ def get_name_key(name: str) -> str:
 def get_search_key(name: str) -> str:
     """Return the name key without accents, spaces or punctuation. Different artists can share it."""
     decomposed = unicodedata.normalize("NFKD", get_name_key(name))
-    transliterated = "".join(ASCII_TRANSLITERATIONS.get(character, character) for character in decomposed)
+    transliterated = decomposed.translate(_TRANSLITERATION_TABLE)
+    if transliterated.isascii():
+        return _ASCII_NON_ALPHANUMERIC.sub("", transliterated.lower())
     return "".join(character for character in transliterated if character.isalnum() or _is_letter_mark(character))
 
 
@@ -69,6 +77,38 @@ def strip_article(name: str) -> str:
 def strip_credit_suffix(name: str) -> str:
     """Return `name` without a "feat. ..." credit, a YouTube channel's suffix or Discogs' number."""
     return _CREDIT_SUFFIX.sub("", name).strip() or name
+
+
+def has_credit_suffix(name: str) -> bool:
+    """Return whether `name` has a suffix other than Discogs' number, which marks a different artist."""
+    return strip_credit_suffix(name) != re.sub(r" \(\d+\)$", "", name).strip()
+
+
+def get_credit_key(name: str) -> str:
+    """Return a key that is equal for an artist's spellings, with or without a credit suffix."""
+    return get_loose_key(strip_credit_suffix(name))
+
+
+def find_credit_parts(name: str) -> list[slice]:
+    """Return the position of each part of a joint credit such as "A, B & C", or [] if `name` is none."""
+    separators = list(_CREDIT_SEPARATOR.finditer(name))
+    if not 0 < len(separators) < MAX_CREDIT_PARTS:
+        return []
+    starts = [0, *(match.end() for match in separators)]
+    return list(map(slice, starts, [*(match.start() for match in separators), len(name)]))
+
+
+def list_part_keys(name: str) -> set[str]:
+    """Return the loose keys of the artists that a joint credit may include: each run of its parts."""
+    runs = combinations_with_replacement(find_credit_parts(name), 2)
+    return {get_loose_key(name[first.start : last.stop]) for first, last in runs}
+
+
+def list_credited_keys(name: str) -> set[str]:
+    """Return the loose keys of all the artists that `name` may credit, itself and its guests included."""
+    main = strip_credit_suffix(name)
+    guests = re.sub(r"^\W*\w+\.?\s*", "", name.strip().removeprefix(main))
+    return {*map(get_loose_key, (name, main, guests)), *list_part_keys(main), *list_part_keys(guests)}
 
 
 def is_placeholder(name: str) -> bool:

@@ -2,11 +2,11 @@
 
 import calendar
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 from .exceptions import InputError
-from .models import Artist, BeyondLimit, DateRange, Snapshot, rank_by_plays
+from .models import DateRange, Snapshot, rank_by_plays, sum_plays
 from .names import get_name_key
 
 _BOUND = r"([1-9][0-9]{3})(?:-(0[1-9]|1[0-2]))?"
@@ -32,16 +32,6 @@ def normalize_period(period: str | int) -> str:
     return "..".join(day[:7] for day in parse_period(period))
 
 
-def has_dated_plays(snapshot: Snapshot) -> bool:
-    """Return whether any artist of `snapshot` has a dated play."""
-    return any(artist.months for artist in snapshot.artists)
-
-
-def collect_played_months(artists: Iterable[Artist], beyond_limit: BeyondLimit) -> set[str]:
-    """Return the months in which any of `artists`, or any artist beyond the limit, has plays."""
-    return set(beyond_limit.months).union(*(artist.months for artist in artists))
-
-
 def restrict_to_period(snapshot: Snapshot, period: str) -> Snapshot:
     """Return `snapshot` with only the plays of `period`, and their ranks. Raise InputError if there are none."""
     days = parse_period(period)
@@ -55,22 +45,20 @@ def restrict_to_period(snapshot: Snapshot, period: str) -> Snapshot:
         for artist in snapshot.artists
         if (months := select_months(artist.months))
     ]
-    excluded_months = select_months(snapshot.beyond_limit.months)
-    if excluded_months and not artists:
-        raise InputError(
-            f"Every artist played from {days.first_day} to {days.last_day} is beyond the source's --limit. "
-            "Fetch it with a higher one."
-        )
-    if not has_dated_plays(snapshot):
+    if not snapshot.monthly_plays:
         raise InputError("--period needs an export with dates, and this source has none.")
-    if not artists:
-        played_months = collect_played_months(snapshot.artists, snapshot.beyond_limit)
+    if not (monthly_plays := select_months(snapshot.monthly_plays)):
         raise InputError(
             f"Nothing was played from {days.first_day} to {days.last_day}. "
-            f"The plays are from {min(played_months)} to {max(played_months)}."
+            f"The plays are from {min(snapshot.monthly_plays)} to {max(snapshot.monthly_plays)}."
         )
-    artists.sort(key=lambda artist: get_name_key(artist.name))
-    # Only the total plays of the excluded artists are stored by month, so their count is an upper bound.
-    excluded_plays = sum(excluded_months.values())
-    beyond_limit = BeyondLimit(min(snapshot.beyond_limit.artist_count, excluded_plays), excluded_plays, excluded_months)
-    return replace(snapshot, artists=rank_by_plays(artists), beyond_limit=beyond_limit, period=days)
+    total_plays = sum(monthly_plays.values())
+    return replace(
+        snapshot,
+        artists=rank_by_plays(sorted(artists, key=lambda artist: get_name_key(artist.name))),
+        total_plays=total_plays,
+        monthly_plays=monthly_plays,
+        # An upper bound, because only the plays of the unlisted artists are known by month.
+        unlisted_count=min(snapshot.unlisted_count, max(0, total_plays - sum_plays(artists))),
+        period=days,
+    )

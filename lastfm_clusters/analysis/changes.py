@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..models import SKIPPED, Artist, ClusteringRun
+from ..models import BEYOND_LIMIT, SKIPPED, Artist, ClusteringRun
 from ..names import get_name_key
 from ..tags.filter import FilteredSnapshot
 from .genre_differences import select_significant_genres
-from .new_plays import NewPlays, compute_new_plays
+from .new_plays import NewPlays, compute_new_plays, is_first_played_after
 
 
 class ClusterMove(NamedTuple):
@@ -124,20 +124,32 @@ def compute_changes(
     """
     before = _index_by_name_key([*previous_artists, *previous.unclustered])
     after = _index_by_name_key([*current_artists, *current.unclustered])
+    for key in before.keys() - after.keys():
+        # An artist whose most played spelling has changed neither leaves nor enters.
+        new_key, *other_keys = current.resolve_artist_keys(key)
+        if not other_keys and new_key in after and new_key not in before:
+            before[new_key] = before.pop(key)
+    entered = [artist for key, artist in after.items() if key not in before]
+    left_keys = [key for key in before if key not in after]
+    if previous.snapshot.unlisted_count:
+        # The earlier limit cut other artists than the current one, so crossing it is no change.
+        current_keys = {get_name_key(artist.name) for artist in current.selected.artists}
+        entered = [artist for artist in entered if is_first_played_after(artist, previous.snapshot)]
+        left_keys = [key for key in left_keys if current_keys.isdisjoint(current.resolve_artist_keys(key))]
     pairs = [(before[key], artist) for key, artist in after.items() if key in before]
     genres = {change.name: change for change in _compute_genre_changes(previous, current)}
     differences = {name: change.after - change.before for name, change in genres.items()}
     return Changes(
         since=str(runs[0].fetched_at),
-        entered=[artist.name for key, artist in after.items() if key not in before],
-        left=[artist.name for key, artist in before.items() if key not in after],
+        entered=[artist.name for artist in entered],
+        left=[before[key].name for key in left_keys],
         moved=[
             ClusterMove(new.name, old.cluster, new.cluster)
             for old, new in pairs
             if old.cluster and new.cluster and old.cluster != new.cluster
         ],
         cluster_sizes=_compute_size_changes(runs[0], runs[-1]),
-        ranks=_compute_rank_changes(before, after),
+        ranks=[] if previous.snapshot.unlisted_count else _compute_rank_changes(before, after),
         genres=list(genres.values()),
         significant_genres=[genres[name] for name in select_significant_genres(differences, current.tree)],
         lost_tags=[new.name for old, new in pairs if _is_untagged(new) and not old.reason],
@@ -152,8 +164,8 @@ def _is_untagged(artist: Artist) -> bool:
 
 
 def _index_by_name_key(artists: Sequence[Artist]) -> dict[str, Artist]:
-    """Return `artists` by name key, in key order."""
-    artists_by_key = {get_name_key(artist.name): artist for artist in artists}
+    """Return `artists` by name key, in key order. Those beyond the limit count as absent."""
+    artists_by_key = {get_name_key(artist.name): artist for artist in artists if artist.reason != BEYOND_LIMIT}
     return {key: artists_by_key[key] for key in sorted(artists_by_key)}
 
 

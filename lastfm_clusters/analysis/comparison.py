@@ -60,7 +60,7 @@ class Comparison:
         genres: Up to ten genres whose shares differ most, each with `name` and the pair `shares`.
         shared: The names of the artists in both sources, in descending order of their smaller share.
         overlap: The sum over clusters of the smaller share, from 0 (disjoint) to 1 (identical).
-        coverage: The clustered fraction of each source's plays or artists, including those beyond the limit.
+        coverage: The clustered fraction of each source's plays or artists.
         suggestions: Up to 20 artists that only the second source has, by descending similarity to the first.
     """
 
@@ -117,9 +117,11 @@ def build_comparison(
         total_weight = sum(row_weights.values())
         if not total_weight:
             raise InputError(f"No artist of {metadata[source_index].source} has tags, so there is nothing to compare.")
-        beyond_limit = snapshots[source_index].beyond_limit
-        excluded_weight = beyond_limit.plays if by_plays else beyond_limit.artist_count
-        coverage.append(total_weight / (sum(source_weights[source_index].values()) + excluded_weight))
+        snapshot, listed_weight = snapshots[source_index], sum(source_weights[source_index].values())
+        all_weight = (
+            max(listed_weight, snapshot.total_plays or 0) if by_plays else listed_weight + snapshot.unlisted_count
+        )
+        coverage.append(total_weight / all_weight)
         for row, weight in row_weights.items():
             cluster_id = result.clusters[result.labels[row]].id
             counts[cluster_id][source_index] += 1

@@ -118,7 +118,7 @@ def _list_absent_artists(result: ClusteringResult) -> list[Artist]:
     names = (run.name for run in result.chart_runs.values() if run.has_left)
     artists = [Artist(name, reason=LEFT) for name in names if overrides.resolve_name(name) == name]
     if result.options.period:
-        snapshot = overrides.apply_to_snapshot(result.filtered.snapshot)
+        snapshot = overrides.apply_entries(result.filtered.snapshot)
         artists += [Artist(artist.name, reason=OUTSIDE_PERIOD) for artist in snapshot.artists]
     return artists
 
@@ -127,11 +127,10 @@ def _find_artist(result: ClusteringResult, name: str) -> Artist:
     """Look `name` up by name key, then as a renamed or merged artist, then by a unique search key."""
     all_artists = (*_list_absent_artists(result), *result.artists, *result.unclustered)
     artists = {get_name_key(artist.name): artist for artist in all_artists}
-    aliases = {**result.filtered.snapshot.renames, **result.filtered.overrides.merge_targets}
     artists_by_alias = {
-        get_name_key(alias): artists[get_name_key(target)]
-        for alias, target in aliases.items()
-        if get_name_key(target) in artists
+        get_name_key(alias): artists[key]
+        for alias in (*result.filtered.snapshot.renames, *result.filtered.overrides.merge_targets)
+        if (key := result.filtered.resolve_artist_keys(alias)[0]) in artists
     }
     # A name that is now merged into another artist has not left.
     known = artists | artists_by_alias | {key: artist for key, artist in artists.items() if artist.reason != LEFT}

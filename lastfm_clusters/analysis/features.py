@@ -22,7 +22,7 @@ from ..config import FREQUENCY, GENRES
 from ..exceptions import InputError
 from ..kmeans.dataset import Dataset
 from ..kmeans.validation import FeatureTable
-from ..models import Artist, Tags
+from ..models import BEYOND_LIMIT, Artist, Tags
 from ..tags.filter import FilteredSnapshot, TagFilter
 from ..text import format_count
 
@@ -36,9 +36,10 @@ def build_dataset(filtered: FilteredSnapshot) -> Dataset:
     """Return the dataset with one row for each of `filtered.artists`. Raises InputError if there are none."""
     if not filtered.artists:
         reasons = ", ".join(sorted({str(artist.reason) for artist in filtered.unclustered}))
+        remedy = "Check the names, or keep more tags with --top-tags 0."
         raise InputError(
             f"Of {format_count(len(filtered.unclustered), 'artist')}, 0 can be clustered ({reasons}). "
-            "Check the names, or keep more tags with --top-tags 0."
+            + ("Fetch the source with a higher --limit." if BEYOND_LIMIT in reasons else remedy)
         )
     table = FeatureTable.from_dicts(build_feature_rows(filtered.tag_filter, filtered.artists))
     options = filtered.options

@@ -18,7 +18,7 @@ def count_genres(filtered: FilteredSnapshot) -> SnapshotGenreCounts:
         for genre in genres:
             plays[genre] += artist.plays or 0
     totals = {genre: GenreTotal(artist_counts[genre], plays[genre]) for genre in sort_keys_by_weight(artist_counts)}
-    return SnapshotGenreCounts(totals, filtered.total_plays, sum_plays(filtered.artists))
+    return SnapshotGenreCounts(totals, filtered.credited_plays, sum_plays(filtered.artists))
 
 
 def select_trend_series(

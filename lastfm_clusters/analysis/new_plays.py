@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..models import Artist
+from ..models import Artist, Snapshot
 from ..names import get_name_key
 from ..tags.filter import FilteredSnapshot
 
@@ -51,11 +51,10 @@ def compute_new_plays(previous: FilteredSnapshot, current: FilteredSnapshot) -> 
     earlier_plays = {get_name_key(a.name): a.plays or 0 for a in (*previous.artists, *previous.unclustered)}
     current_artists = {get_name_key(artist.name): artist for artist in (*current.artists, *current.unclustered)}
     baseline_plays = _apply_renames(earlier_plays, current, current_artists.keys())
-    last_month = max((month for artist in previous.snapshot.artists for month in artist.months), default="")
     new_plays: dict[str, int] = {}
     artists = []
     for key, artist in current_artists.items():
-        if key in baseline_plays or (current.snapshot.is_history and _is_new(artist, previous, last_month)):
+        if key in baseline_plays or (current.snapshot.is_history and _is_new(artist, previous)):
             new_plays[key] = max(0, (artist.plays or 0) - baseline_plays.get(key, 0))
             artists.append(ArtistPlays(artist.name, new_plays[key]))
     artists = sorted((item for item in artists if item.plays), key=lambda item: (-item.plays, item.name))
@@ -73,17 +72,20 @@ def _apply_renames(
     """Return `earlier_plays` by the keys that they now count for, so that a merge of two names adds no new plays."""
     baseline_plays: Counter[str] = Counter()
     for key, plays in earlier_plays.items():
-        candidates = [key] if key in current_keys else current.list_target_keys(key)
-        for target in candidates[:1] if candidates[0] in current_keys else candidates:
+        for target in [key] if key in current_keys else current.resolve_artist_keys(key):
             baseline_plays[target] += plays
     return baseline_plays
 
 
-def _is_new(artist: Artist, previous: FilteredSnapshot, last_month: str) -> bool:
-    """Return whether an artist that `previous` lacks had no plays then, as opposed to being cut off or renamed."""
-    was_renamed = previous.list_target_keys(artist.name) != [get_name_key(artist.name)]
-    may_have_plays = was_renamed or previous.snapshot.beyond_limit.artist_count
-    return not may_have_plays or min(artist.months, default="") > last_month
+def is_first_played_after(artist: Artist, snapshot: Snapshot) -> bool:
+    """Return whether `artist` was first played after the last month of `snapshot`."""
+    return (artist.first_played or "") > max(snapshot.monthly_plays, default="")
+
+
+def _is_new(artist: Artist, previous: FilteredSnapshot) -> bool:
+    """Return whether an artist that `previous` lacks had no plays then, as opposed to being unlisted or renamed."""
+    was_renamed = previous.resolve_artist_keys(artist.name) != [get_name_key(artist.name)]
+    return not (was_renamed or previous.snapshot.unlisted_count) or is_first_played_after(artist, previous.snapshot)
 
 
 def _compute_genre_shares(filtered: FilteredSnapshot, plays_by_key: Mapping[str, int]) -> dict[str, float]:

@@ -40,7 +40,7 @@ class Playlist:
 def build_playlists(result: ClusteringResult, row_plays: Mapping[TrackRow, int], size: int | None) -> list[Playlist]:
     """Return each cluster's first `size` tracks of `row_plays`, and then any that belong to no cluster."""
     cluster_ids = {get_name_key(artist.name): artist.cluster for artist in result.artists}
-    get_artist_keys = cache(result.filtered.list_target_keys)
+    get_artist_keys = cache(result.filtered.resolve_artist_keys)
     playlists: dict[int | None, Playlist] = {item.id: Playlist(item.id, item.name, []) for item in result.clusters}
     for row, plays in _merge_duplicate_tracks(row_plays, lambda name: get_artist_keys(name)[0]):
         keys = (key for name in row.names for key in get_artist_keys(name))

@@ -113,9 +113,9 @@ class ClusteringResult(ReportMetadata):
         return self.filtered.unclustered
 
     @property
-    def total_plays(self) -> int:
-        """The plays of all the source's artists, which displayed shares are of."""
-        return self.filtered.total_plays
+    def total_plays(self) -> int | None:
+        """The source's plays, clustered or not, or None if it counts none. A joint credit's play counts once."""
+        return self.filtered.total_plays or None
 
     @cached_property
     def discoveries(self) -> list[Artist]:
@@ -131,7 +131,7 @@ class ClusteringResult(ReportMetadata):
 
         This is the `corrections` key of report.json. It is unrelated to corrections.toml.
         """
-        return self.filtered.snapshot.renames
+        return {name: ", ".join(targets) for name, targets in self.filtered.snapshot.renames.items()}
 
     @property
     def tags(self) -> TagFilterSummary:

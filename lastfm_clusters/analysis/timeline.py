@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from ..exceptions import InputError
 from ..models import SKIPPED, Artist, sort_keys_by_weight
-from ..periods import collect_played_months, has_dated_plays
 from .results import ClusteringResult
 
 # Maximum span, in months, that is aggregated by month by default. A longer one is aggregated by year.
@@ -19,12 +18,12 @@ class Period:
 
     Attributes:
         period: The year or month, such as "2024" or "2024-05".
-        plays: The total number of plays, including `unclustered`.
+        plays: The sum of `clusters` and `unclustered`, in which a joint credit counts for each of its artists.
         clusters: The number of plays by cluster id.
         unclustered: The number of plays of artists in no cluster.
         top_genre: The most played genre, or None if no played artist has one.
         top_artist: The name of the most played artist that is not skipped, or None.
-        beyond_limit: The plays of the artists that the limit excluded, which `plays` omits.
+        total_plays: The number of plays, each counted once.
     """
 
     period: str
@@ -33,12 +32,7 @@ class Period:
     unclustered: int
     top_genre: str | None
     top_artist: str | None
-    beyond_limit: int
-
-    @property
-    def total_plays(self) -> int:
-        """All plays of the period, which the displayed shares are of."""
-        return self.plays + self.beyond_limit
+    total_plays: int
 
 
 @dataclass(frozen=True)
@@ -58,7 +52,7 @@ class Timeline:
 
 def build_optional_timeline(result: ClusteringResult) -> Timeline | None:
     """Return the timeline with the default period length, or None if the source has no dated plays."""
-    return build_timeline(result) if has_dated_plays(result.filtered.snapshot) else None
+    return build_timeline(result) if result.filtered.snapshot.monthly_plays else None
 
 
 def build_timeline(result: ClusteringResult, by: str | None = None) -> Timeline:
@@ -68,13 +62,12 @@ def build_timeline(result: ClusteringResult, by: str | None = None) -> Timeline:
     """
     if by not in (None, "year", "month"):
         raise InputError(f"by must be 'year' or 'month', not {by!r}.")
-    if not has_dated_plays(result.filtered.snapshot):
+    if not (played_months := result.filtered.selected.monthly_plays):
         raise InputError(
             f"{result.source} has no dated {result.count_noun}. A timeline needs a listening history with dates, "
             "such as Spotify's download or a Last.fm export. If this is one, fetch it again."
         )
     artists = [*result.artists, *result.unclustered]
-    played_months = collect_played_months(artists, result.filtered.beyond_limit)
     months = _list_months(min(played_months), max(played_months))
     by = by or ("year" if len(months) > MAX_MONTHLY_PERIODS else "month")
     prefix_length = len("YYYY" if by == "year" else "YYYY-MM")
@@ -105,7 +98,9 @@ def _build_period(period: str, artist_plays: Sequence[tuple[Artist, int]], resul
             plays_by_genre[genre] += plays
         if artist.reason != SKIPPED:
             plays_by_artist[artist.name] += plays
-    excluded_months = result.filtered.beyond_limit.months
+    total_plays = sum(n for month, n in result.filtered.selected.monthly_plays.items() if month.startswith(period))
+    # The plays of a snapshot's unlisted artists are only in its totals.
+    plays_by_cluster[None] += max(0, total_plays - plays_by_cluster.total())
     return Period(
         period=period,
         plays=plays_by_cluster.total(),
@@ -113,5 +108,5 @@ def _build_period(period: str, artist_plays: Sequence[tuple[Artist, int]], resul
         unclustered=plays_by_cluster[None],
         top_genre=next(iter(sort_keys_by_weight(plays_by_genre)), None),
         top_artist=next(iter(sort_keys_by_weight(plays_by_artist)), None),
-        beyond_limit=sum(plays for month, plays in excluded_months.items() if month.startswith(period)),
+        total_plays=total_plays,
     )

@@ -1,7 +1,7 @@
 """The commands as functions, for scripts and notebooks. They print nothing."""
 
 from ..analysis.comparison import Comparison
-from ..pipeline.fetch import Fetched
+from ..pipeline.fetch.snapshot import Fetched
 from .functions import cluster, compare, fetch, playlists, timeline
 from .results import Report, Timeline
 

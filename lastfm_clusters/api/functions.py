@@ -13,7 +13,8 @@ from ..exceptions import validate_integer
 from ..models import Snapshot
 from ..pipeline.cluster import continue_history, load_runs
 from ..pipeline.context import Context, open_context
-from ..pipeline.fetch import Fetched, fetch_source, read_fetch_input
+from ..pipeline.fetch import fetch_source, read_fetch_input
+from ..pipeline.fetch.snapshot import Fetched
 from ..pipeline.loading import load_latest_snapshot, load_memory_table, prepare_snapshot
 from ..pipeline.playlists import load_playlists
 from ..pipeline.queries import cluster_latest_snapshot, compare_snapshots
@@ -52,7 +53,7 @@ def fetch(
     Args:
         source: "listenbrainz", "listenbrainz:NAME", "chart", "user:NAME", "tag:NAME", "country:NAME", or the
             path of an export. By default "chart" if LASTFM_API_KEY is set, and otherwise "listenbrainz".
-        limit: The number of top artists. By default the source's last limit, else 100, or all of a file.
+        limit: The number of top artists to look up. By default the source's last limit, else 100, or all of a file.
         max_age: The age from which cached tags are requested again: seconds, or text such as "12h".
         force: Accept a much shorter list, lost tags or lost months instead of raising Failure.
         tags_from: For a file, "lastfm", "musicbrainz", or "file" for its own genre column. By default the last

@@ -75,9 +75,7 @@ def run_fetch(source_argument: str | None, fetch_options: FetchOptions) -> None:
         if not fetched.records:
             logger.info(f"{fetched.source} holds its own tags, so there is nothing to fetch. Cluster it.")
             return
-        if renames := [
-            f"{original} to {corrected}" for original, corrected in fetched.filtered.snapshot.renames.items()
-        ]:
+        if renames := [f"{name} to {', '.join(new)}" for name, new in fetched.filtered.snapshot.renames.items()]:
             logger.info(f"Corrected {format_truncated_list(renames, 20)}.")
         unchanged_note = "" if fetched.is_new else "; nothing has changed"
         logger.info(

@@ -113,7 +113,7 @@ add_fetch_options = _group_options(
     "fetch_options",
     FetchOptions,
     make_integer_option(
-        "--limit", help="The number of artists. Stored; at first 100 of a service's list, or all of a file."
+        "--limit", help="The number of artists to look up. Stored; at first 100 of a service's list, or all of a file."
     ),
     click.option(
         "--max-age",

@@ -12,8 +12,8 @@ from .. import __version__
 from ..config import Settings
 from ..exceptions import Failure, InputError
 from .rate_limit import RateLimit, RateLimiter
-from .retry import retry_request
-from .transport import Response, Session, TransientRequestError
+from .retry import RetryPolicy
+from .transport import PermanentRequestError, Response, Session, TransientRequestError
 
 T = TypeVar("T")
 
@@ -23,18 +23,6 @@ MAX_ERROR_TEXT_LENGTH = 200
 REDIRECT_STATUSES = (301, 302, 303, 307, 308)
 TRANSIENT_CLIENT_ERROR_STATUSES = (408, 429)
 THROTTLING_STATUSES = (429, 503)
-
-
-class PermanentRequestError(Failure):
-    """A request failure that a retry would not fix. Other requests may still succeed."""
-
-
-class NotFoundError(PermanentRequestError):
-    """The requested artist, user or country does not exist on the service."""
-
-
-class MethodRefusedError(PermanentRequestError):
-    """The service refuses every request of one lookup method, so another method has to be used."""
 
 
 class HttpClient:
@@ -53,8 +41,8 @@ class HttpClient:
     def __init__(self, settings: Settings) -> None:
         self._base_url = settings.get_url(self.url_setting)
         self._timeout = settings.get_number("LASTFM_TIMEOUT", 20)
-        self._initial_retry_delay = settings.get_number("LASTFM_RETRY_WAIT", 1, 0)
         self.rate_limiter = self._create_rate_limiter(settings)
+        self._retry_policy = RetryPolicy(self.name, settings.get_number("LASTFM_RETRY_WAIT", 1, 0), self.rate_limiter)
         self.headers = {"User-Agent": _build_user_agent(settings)}
         self.default_params: dict[str, str] = {}
         # The API key or token. It is redacted from errors, and never follows a redirect to another origin.
@@ -67,11 +55,7 @@ class HttpClient:
         `parse` must raise ValueError for an unexpected body, which counts as a transient failure.
         """
         url = f"{self._base_url.rstrip('/')}/{path}" if path else self._base_url
-        return retry_request(
-            lambda: self._request_once(url, params | self.default_params, parse),
-            self._initial_retry_delay,
-            self.rate_limiter,
-        )
+        return self._retry_policy.send_request(lambda: self._request_once(url, params | self.default_params, parse))
 
     def raise_for_service_error(self, response: Response, cause: str) -> None:
         """Raise if `response` is a service-specific error. `cause` describes it, with secrets redacted."""

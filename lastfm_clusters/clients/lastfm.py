@@ -8,13 +8,13 @@ from urllib.parse import unquote_plus
 
 from ..config import Settings
 from ..exceptions import InputError
-from ..models import Artist, TagLookupResult, assign_ranks, merge_spellings
+from ..models import LASTFM, Artist, TagLookupResult, assign_ranks, merge_spellings
 from ..names import get_name_key, normalize_typography
-from .http import HttpClient, NotFoundError, PermanentRequestError
-from .protocols import ArtistList, LookupMethod
+from .http import HttpClient
+from .protocols import ArtistList, ArtistListClient, LookupMethod
 from .rate_limit import RateLimit
 from .schemas import parse_count, parse_name, parse_tag_counts, require_object, require_object_list
-from .transport import Response, TransientRequestError
+from .transport import NotFoundError, PermanentRequestError, Response, TransientRequestError
 
 
 class ListEndpoint(NamedTuple):
@@ -52,6 +52,7 @@ class LastFmClient(HttpClient):
     """An ArtistListClient and TagClient for Last.fm. It requires LASTFM_API_KEY."""
 
     name = "Last.fm"
+    service = LASTFM
     url_setting = "LASTFM_API_URL"
     rate_setting = "LASTFM_RATE"
     default_rate_limits = (
@@ -65,6 +66,7 @@ class LastFmClient(HttpClient):
         if not self.secret:
             raise InputError(f"LASTFM_API_KEY is not set. {API_KEY_HINT}")
         self.default_params = {"api_key": self.secret, "format": "json"}
+        self.list_client: ArtistListClient = self
         self.by_name = LookupMethod(
             "name", lambda names: {name: self.get_artist_tags(name) for name in names}, self.rate_limiter
         )

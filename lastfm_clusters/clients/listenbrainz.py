@@ -10,10 +10,10 @@ from ..exceptions import Failure, InputError
 from ..models import Artist, DateRange, TagLookupResult, merge_spellings, rank_by_plays
 from ..names import get_name_key
 from ..text import format_iso_timestamp
-from .http import HttpClient, MethodRefusedError, NotFoundError, PermanentRequestError, raise_for_rejected_user_agent
+from .http import HttpClient, raise_for_rejected_user_agent
 from .protocols import ArtistList
 from .schemas import parse_count, parse_mbid, parse_name, parse_tag_votes, require_object, require_object_list
-from .transport import Response
+from .transport import MethodRefusedError, NotFoundError, PermanentRequestError, Response
 
 MAX_ARTIST_COUNT = 1000
 # In the year 2286. A greater value is not in seconds.

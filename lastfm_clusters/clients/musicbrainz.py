@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from ..config import Settings
-from ..models import TagLookupResult
+from ..models import MUSICBRAINZ, TagLookupResult
 from .http import HttpClient, raise_for_rejected_user_agent
 from .listenbrainz import ListenBrainzClient
 from .name_search import NAMES_PER_REQUEST, PAGE_SIZE, SPECIAL_PURPOSE_MBIDS, NameSearch, SearchPage, parse_search_page
-from .protocols import LookupMethod
+from .protocols import ArtistListClient, LookupMethod
 from .transport import LoadSheddingError, Response
 
 # A similar ListenBrainz endpoint is reported to fail at 81 ids.
@@ -18,12 +18,14 @@ class MusicBrainzClient(HttpClient):
     """A TagClient for MusicBrainz's tags. Lookups by id use `batch_client`, which serves the same tags."""
 
     name = "MusicBrainz"
+    service = MUSICBRAINZ
     url_setting = "MUSICBRAINZ_API_URL"
 
     def __init__(self, settings: Settings, batch_client: ListenBrainzClient) -> None:
         super().__init__(settings)
         self.default_params = {"fmt": "json"}
         self._batch_client = batch_client
+        self.list_client: ArtistListClient = batch_client
         search = NameSearch(self.search_artists)
         self.by_name = LookupMethod(
             "name", search.search_batch, self.rate_limiter, search.make_batches, NAMES_PER_REQUEST
@@ -37,7 +39,7 @@ class MusicBrainzClient(HttpClient):
     def raise_for_service_error(self, response: Response, cause: str) -> None:
         """Raise for a rejected User-Agent, or a search that was shed for load."""
         raise_for_rejected_user_agent(self.name, response, cause)
-        if response.status == 503 and response.headers.get("X-RateLimit-Who") == "search-shed":
+        if response.status == 503 and response.headers.get("X-RateLimit-Who") in ("search-shed", "global"):
             raise LoadSheddingError(f"its search server is overloaded ({cause})")
 
     def get_top_tags(self) -> list[str] | None:

@@ -10,19 +10,19 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
-from urllib.parse import quote_plus
+from urllib.parse import quote
 
 from ..models import TagLookupResult
 from ..names import get_loose_key, get_name_key, get_search_key, strip_article
-from .http import PermanentRequestError
 from .schemas import parse_count, parse_mbid, parse_name, parse_tag_votes, require_object, require_object_list
 
 PAGE_SIZE = 100
 MAX_BATCH_SIZE = 40
 # The typical number of names that a request resolves, repeated searches included.
 NAMES_PER_REQUEST = 12
-# Of a query's phrases when URL-encoded. Each is repeated for three fields, and a URL may have 8 kB.
-MAX_PHRASE_BYTES = 2400
+# Of a query's URL-encoded phrases. They are repeated for three fields, which keeps a query under 3,500 bytes. The
+# longest that is known to work has 4,400, and an overflow looks like an outage.
+MAX_PHRASE_BYTES = 1140
 # A name that is part of this many hits of a truncated page is searched alone.
 MIN_HITS_FOR_SINGLE_SEARCH = 10
 # The number of pages that are read for a name that is searched alone.
@@ -105,12 +105,7 @@ class NameSearch:
         """Return the result of each name that this search resolves. The others must be batched again."""
         if len(names) == 1:
             return self._search_single_name(names[0])
-        try:
-            page = self._request_page(self._build_query(names), 0)
-        except PermanentRequestError:
-            # One name may have caused the error, so it is isolated by bisection.
-            self._halve_batch_size(names)
-            return {}
+        page = self._request_page(self._build_query(names), 0)
         if page.total_count > len(page.hits):
             return self._resolve_truncated_page(names, page.hits)
         return self._resolve_complete_page(names, page.hits, is_partial_possible=True)
@@ -138,7 +133,7 @@ class NameSearch:
             if not match and not state.is_second_search and can_find_more:
                 state.is_second_search = True
             else:
-                results[name] = hits[-match.negated_index].result if match else TagLookupResult(name, None)
+                results[name] = _get_result(name, match, hits) if match else TagLookupResult(name, None)
         return results
 
     def _resolve_truncated_page(self, names: Sequence[str], hits: Sequence[Hit]) -> dict[str, TagLookupResult]:
@@ -147,16 +142,13 @@ class NameSearch:
         for name in names:
             match = _find_best_match(name, hits_by_key, hits)
             if match and _is_confident(match, len(hits)):
-                results[name] = hits[-match.negated_index].result
+                results[name] = _get_result(name, match, hits)
             elif sum(get_loose_key(name) in text for text in hit_texts) >= MIN_HITS_FOR_SINGLE_SEARCH:
                 self._states[name].max_batch_size, has_common_name = 1, True
         if not results and not has_common_name:
-            self._halve_batch_size(names)
+            for name in names:
+                self._states[name].max_batch_size = (len(names) + 1) // 2
         return results
-
-    def _halve_batch_size(self, names: Sequence[str]) -> None:
-        for name in names:
-            self._states[name].max_batch_size = (len(names) + 1) // 2
 
     def _build_query(self, names: Sequence[str]) -> str:
         texts = (strip_article(name) if self._states[name].is_second_search else name for name in names)
@@ -180,7 +172,7 @@ def _quote_phrase(text: str) -> str:
 
 
 def _count_phrase_bytes(name: str) -> int:
-    return len(quote_plus(f"{_quote_phrase(name)} OR "))
+    return len(quote(f"{_quote_phrase(name)} OR ", safe=""))
 
 
 def _index_hits(hits: Sequence[Hit]) -> dict[str, list[tuple[int, str, bool]]]:
@@ -202,6 +194,12 @@ def _find_best_match(
         votes = sum((hits[hit_index].result.tags or {}).values()) * (1 if is_primary else ALIAS_VOTE_FACTOR)
         matches.append(_Match(name_key == get_name_key(name), votes, is_primary, -hit_index))
     return max(matches, default=None)
+
+
+def _get_result(name: str, match: _Match, hits: Sequence[Hit]) -> TagLookupResult:
+    """An exact match keeps `name`, even through an alias, which is how the cache tells it from a loose one."""
+    result = hits[-match.negated_index].result
+    return result._replace(name=name) if match.is_exact else result
 
 
 def _is_confident(match: _Match, hit_count: int) -> bool:

@@ -50,6 +50,10 @@ class TagClient(Protocol):
     """A client that looks up artists' tags. A lookup method that the service lacks is None."""
 
     name: str
+    service: str
+    """The value of `tags_from` for its tags."""
+    list_client: ArtistListClient
+    """The client for the lists whose artists get these tags."""
     by_name: LookupMethod
     by_id: LookupMethod | None
     by_autocorrect: LookupMethod | None

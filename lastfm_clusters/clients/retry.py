@@ -1,56 +1,75 @@
 """The retry policy for all HTTP requests: exponential backoff with jitter."""
 
-import random
 from collections.abc import Callable
 from typing import TypeVar
 
-from tenacity import RetryCallState, Retrying, retry_if_exception_type, retry_if_not_exception_type, stop_after_attempt
+import tenacity
 
+from ..exceptions import Failure
 from .rate_limit import RateLimiter
-from .transport import LoadSheddingError, TransientRequestError
+from .transport import LoadSheddingError, NotFoundError, PermanentRequestError, TransientRequestError
 
 T = TypeVar("T")
 
 MAX_ATTEMPTS = 4
-# MusicBrainz can shed over half of all searches. At 58%, one request in 3,500 is shed this many times in a row.
+# MusicBrainz can shed over half of all searches. At 58%, one request in 50,000 is shed this many times in a row.
 MAX_SHED_ATTEMPTS = 20
-MAX_JITTER_FACTOR = 1.3
+# Failed batches are bisected, so without this bound an outage would take several requests for each name.
+MAX_CONSECUTIVE_FAILED_ATTEMPTS = 70
 
 
-def retry_request(send_request: Callable[[], T], initial_delay: float, rate_limiter: RateLimiter) -> T:
-    """Return the result of `send_request`, retrying it when it raises TransientRequestError.
+class RetryPolicy:
+    """The retries of one client, and a circuit breaker that all its worker threads share."""
 
-    The delay starts at `initial_delay` seconds, doubles after each attempt, and is at least the error's
-    `retry_after`. If the service is throttling, `rate_limiter` pauses all workers for the same delay.
-    After MAX_ATTEMPTS attempts, the last error is raised. A request that is shed for load is instead repeated
-    at the normal rate, up to MAX_SHED_ATTEMPTS times.
-    """
-    shed_count = 0
+    def __init__(self, service_name: str, initial_delay: float, rate_limiter: RateLimiter) -> None:
+        self._service_name = service_name
+        self._rate_limiter = rate_limiter
+        self._compute_backoff = tenacity.wait_exponential(initial_delay) + tenacity.wait_random(0, initial_delay / 2)
+        self._consecutive_errors: list[Failure] = []
 
-    def send_until_not_shed() -> T:
-        nonlocal shed_count
-        while True:
-            try:
-                return send_request()
-            except LoadSheddingError as error:
-                shed_count += 1
-                if shed_count >= MAX_SHED_ATTEMPTS:
-                    raise
-                rate_limiter.pause(error.retry_after)
+    def send_request(self, send_once: Callable[[], T]) -> T:
+        """Return the result of `send_once`, retrying it up to MAX_ATTEMPTS times on TransientRequestError.
 
-    def compute_backoff_and_pause(state: RetryCallState) -> float:
+        A request that is shed for load is instead repeated at the normal rate, up to MAX_SHED_ATTEMPTS times.
+        """
+        retry_shed = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(LoadSheddingError),
+            stop=tenacity.stop_after_attempt(MAX_SHED_ATTEMPTS),
+            wait=self._compute_delay,
+            reraise=True,
+        )
+        retry_transient = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(lambda error: type(error) is TransientRequestError),
+            stop=tenacity.stop_after_attempt(MAX_ATTEMPTS),
+            wait=self._compute_delay,
+            reraise=True,
+        )
+        result: T = retry_transient(retry_shed, self._send_unless_unavailable, send_once)
+        return result
+
+    def _send_unless_unavailable(self, send_once: Callable[[], T]) -> T:
+        errors = self._consecutive_errors
+        if len(errors) >= MAX_CONSECUTIVE_FAILED_ATTEMPTS:
+            raise Failure(
+                f"{self._service_name} is unavailable: {len(errors)} requests in a row failed. "
+                f"Last error: {errors[-1]}. Stored snapshots are unchanged; try again later."
+            )
+        try:
+            result = send_once()
+        except NotFoundError:
+            self._consecutive_errors = []
+            raise
+        except (TransientRequestError, PermanentRequestError) as error:
+            self._consecutive_errors.append(error)
+            raise
+        self._consecutive_errors = []
+        return result
+
+    def _compute_delay(self, state: tenacity.RetryCallState) -> float:
+        """Return at least the error's `retry_after`. If the service is throttling, pause all workers as long."""
         error = state.outcome.exception() if state.outcome else None
         assert isinstance(error, TransientRequestError)
-        backoff = initial_delay * 2.0 ** (state.attempt_number - 1)
-        delay = max(error.retry_after, backoff * random.uniform(1, MAX_JITTER_FACTOR))
+        delay = max(error.retry_after, 0 if isinstance(error, LoadSheddingError) else self._compute_backoff(state))
         if error.is_throttled or error.retry_after:
-            rate_limiter.pause(delay)
+            self._rate_limiter.pause(delay)
         return delay
-
-    retrying = Retrying(
-        retry=retry_if_exception_type(TransientRequestError) & retry_if_not_exception_type(LoadSheddingError),
-        stop=stop_after_attempt(MAX_ATTEMPTS),
-        wait=compute_backoff_and_pause,
-        reraise=True,
-    )
-    return retrying(send_until_not_shed)

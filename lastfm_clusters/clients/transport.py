@@ -18,7 +18,7 @@ CHUNK_BYTES = 2**16
 
 
 class TransientRequestError(Failure):
-    """A request failure that a retry may fix. `retry.retry_request` handles it.
+    """A request failure that a retry may fix. `retry.RetryPolicy` handles it.
 
     `retry_after` is the delay in seconds that the service requested, and `is_throttled` is whether it
     reported a rate limit or an overload.
@@ -32,6 +32,18 @@ class TransientRequestError(Failure):
 
 class LoadSheddingError(TransientRequestError):
     """The service dropped a request because of server-wide load. Backing off does not help."""
+
+
+class PermanentRequestError(Failure):
+    """A request failure that a retry would not fix. Other requests may still succeed."""
+
+
+class NotFoundError(PermanentRequestError):
+    """The requested artist, user or country does not exist on the service."""
+
+
+class MethodRefusedError(PermanentRequestError):
+    """The service refuses every request of one lookup method, so another method has to be used."""
 
 
 @dataclass(frozen=True)

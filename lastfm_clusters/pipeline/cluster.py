@@ -67,6 +67,8 @@ def cluster_source(
         if not filtered or (filtered.snapshot.id and latest and latest.id != filtered.snapshot.id):
             snapshot = load_latest_snapshot(context, source, report_options.columns)
             filtered = prepare_snapshot(snapshot, options, context.overrides)
+        elif filtered.options != options:
+            filtered = filter_snapshot(filtered.snapshot, options, context.overrides)
         runs = load_runs(context, source, filtered)
         result = continue_history(context, source, filtered, [] if report_options.reset_history else runs)
         genre_history, uncounted_ids = load_genre_counts(context, source, result)
@@ -112,13 +114,13 @@ def continue_history(
         return cluster_snapshot(source, filtered)
     previous = load_clustered_snapshot(context, filtered, runs[-1])
     baseline_index = _find_baseline_index(context, filtered.snapshot, runs) if with_changes else None
-    result = cluster_snapshot(source, filtered, runs, filtered.overrides.apply_to_snapshot(previous).artists)
+    result = cluster_snapshot(source, filtered, runs, context.overrides.apply_to_snapshot(previous).artists)
     if baseline_index is None:
         return result
     baseline = previous
     if runs[baseline_index] is not runs[-1]:
         baseline = load_clustered_snapshot(context, filtered, runs[baseline_index])
-    result = attach_changes(result, baseline_index, filter_snapshot(baseline, filtered.options, filtered.overrides))
+    result = attach_changes(result, baseline_index, filter_snapshot(baseline, filtered.options, context.overrides))
     return attach_reentries(context, source, result, baseline.id or 0)
 
 
@@ -156,6 +158,6 @@ def _save_run(context: Context, source: Source, result: ClusteringResult, column
     context.update_state(source, columns, history_key=history_key, clustered_snapshot_id=snapshot.id)
     if snapshot.id:
         ids_by_key = {get_name_key(artist.name): artist.cluster for artist in result.artists}
-        names = (context.overrides.resolve_name(artist.name) for artist in snapshot.artists)
+        names = (result.filtered.overrides.resolve_name(artist.name) for artist in snapshot.artists)
         cluster_ids = [ids_by_key.get(get_name_key(name)) for name in names]
         context.store.clusterings.save_run(history_key, result.history[-1], cluster_ids)

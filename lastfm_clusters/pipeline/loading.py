@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 
 from ..config import ClusterOptions, Settings
 from ..exceptions import InputError
@@ -53,14 +52,7 @@ def load_memory_table(settings: Settings, table: TagTable, columns: ColumnRoles 
     with redact_input_errors(settings):
         contents = read_memory_table(table, columns)
     _check_contents_for_secrets(contents, settings, "the table")
-    return attach_file_metadata(Snapshot(contents.artists), contents)
-
-
-def attach_file_metadata(snapshot: Snapshot, contents: FileContents) -> Snapshot:
-    """Return `snapshot` with the count unit, the public summary and the history flag of `contents`."""
-    return replace(
-        snapshot, count_unit=contents.count_unit, read_summary=contents.public_summary, is_history=contents.is_history
-    )
+    return contents.snapshot
 
 
 def load_latest_snapshot(context: Context, source: Source, columns: ColumnRoles = None) -> Snapshot:
@@ -94,9 +86,14 @@ def load_latest_snapshot(context: Context, source: Source, columns: ColumnRoles 
 
 def prepare_snapshot(snapshot: Snapshot, options: ClusterOptions, overrides: Overrides) -> FilteredSnapshot:
     """Return `snapshot` with the overrides and tag filters applied, and warn about misspelled overrides."""
-    for name, similar_name in overrides.find_misspellings(snapshot.artists).items():
-        logger.warning(f"corrections.toml has {name!r}, which matches no artist. Did you mean {similar_name!r}?")
+    warn_about_misspellings(snapshot, overrides)
     return filter_snapshot(snapshot, options, overrides)
+
+
+def warn_about_misspellings(snapshot: Snapshot, overrides: Overrides) -> None:
+    """Log a warning for each name in `overrides` that only nearly matches an artist of `snapshot`."""
+    for name, similar_name in overrides.find_misspellings(snapshot).items():
+        logger.warning(f"corrections.toml has {name!r}, which matches no artist. Did you mean {similar_name!r}?")
 
 
 def _read_tag_table(context: Context, source: Source, columns: ColumnRoles) -> Snapshot | None:
@@ -106,12 +103,13 @@ def _read_tag_table(context: Context, source: Source, columns: ColumnRoles) -> S
     # A tag table is never fetched, so this is the only chance to report what was skipped.
     if contents.remarks and source.kind == "file":
         logger.info(f"{contents.summary}.")
-    return attach_file_metadata(Snapshot(contents.artists), contents)
+    return contents.snapshot
 
 
 def _check_contents_for_secrets(contents: FileContents, settings: Settings, source_name: str) -> None:
-    names = [artist.name for artist in contents.artists]
-    tags = set[str]().union(*(artist.tags for artist in contents.artists), *contents.genres.values())
+    artists = contents.snapshot.artists
+    names = [artist.name for artist in artists]
+    tags = set[str]().union(*(artist.tags for artist in artists), *contents.genres.values())
     reject_secrets([*names, *tags, contents.summary], settings, source_name)
 
 

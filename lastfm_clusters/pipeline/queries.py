@@ -13,7 +13,7 @@ from ..analysis.results import ClusteringResult
 from ..config import ClusterOptions, TimeRange
 from ..exceptions import InputError
 from ..models import Snapshot
-from ..periods import has_dated_plays, restrict_to_period
+from ..periods import restrict_to_period
 from ..sources import Source
 from ..store.snapshots import SnapshotMetadata
 from ..tags.filter import FilteredSnapshot, filter_snapshot
@@ -67,12 +67,12 @@ def _compare_with_snapshot(
     for run_index, run in enumerate(result.history[:-1]):
         if run.snapshot_id == baseline_id:
             snapshot = load_clustered_snapshot(context, current, run)
-            return attach_changes(result, run_index, filter_snapshot(snapshot, current.options, current.overrides))
+            return attach_changes(result, run_index, filter_snapshot(snapshot, current.options, context.overrides))
     # A snapshot outside the history is clustered starting from the current clusters, so that the ids agree.
     baseline, regrouped = result, False
     if baseline_id != current.snapshot.id:
         snapshot = context.store.snapshots.load_snapshot(baseline_id)
-        filtered = filter_snapshot(snapshot, current.options, current.overrides)
+        filtered = filter_snapshot(snapshot, current.options, context.overrides)
         baseline = cluster_snapshot(source, filtered, result.history[-1:], result.artists)
         regrouped = baseline.history[-1].regrouped
     runs = [baseline.history[-1], replace(result.history[-1], regrouped=regrouped)]
@@ -89,11 +89,11 @@ def compare_snapshots(
     first, second = sources
     snapshots = list(map(overrides.apply_to_snapshot, snapshots))
     if period := options.period:
-        if not any(map(has_dated_plays, snapshots)):
+        if not any(item.monthly_plays for item in snapshots):
             raise InputError(
                 f"--period needs an export with dates, and neither {first.label} nor {second.label} is one."
             )
-        snapshots = [restrict_to_period(item, period) if has_dated_plays(item) else item for item in snapshots]
+        snapshots = [restrict_to_period(item, period) if item.monthly_plays else item for item in snapshots]
         options = replace(options, period=None)
     result = cluster_snapshot(first, filter_snapshot(merge_snapshots(*snapshots), options, overrides))
     metadata = [build_metadata(*pair, options) for pair in zip(sources, snapshots, strict=True)]

@@ -34,7 +34,7 @@ def load_genre_counts(
         filtered = current
         if snapshot_id != current.snapshot.id:
             snapshot = context.store.snapshots.load_snapshot(snapshot_id)
-            filtered = filter_snapshot(snapshot, current.options, current.overrides)
+            filtered = filter_snapshot(snapshot, current.options, context.overrides)
         stored[snapshot_id] = count_genres(filtered)
     return {snapshot_id: stored[snapshot_id] for snapshot_id in snapshot_ids}, missing_ids
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ..models import Artist, Tags
-from ..names import get_loose_key, get_name_key, strip_credit_suffix
+from ..names import get_credit_key, get_name_key
 from .artist_credits import LIST_SEPARATOR
 from .formats import Format, FormatKind
 from .merge import count_plays
@@ -42,13 +42,17 @@ class PlayTally:
 
         monthly_plays: dict[str, dict[str, int]] = {name: {} for entry in entries for name in entry.names}
         totals = dict.fromkeys(monthly_plays, 0)
+        # A play counts once in the source's total: for its first artist.
+        source_plays = Counter[str | None]()
         for month in sorted(counts.by_period, key=lambda month: month or ""):
-            for name, plays in counts.by_period[month].items():
+            for (name, is_first), plays in counts.by_period[month].items():
                 totals[name] += plays
+                source_plays[month] += plays * is_first
                 if month and plays:
-                    monthly_plays[name][month] = plays
+                    monthly_plays[name][month] = monthly_plays[name].get(month, 0) + plays
         if any(format.plays_key for format in formats) and _has_total_row(totals):
-            totals.popitem()
+            name, plays = totals.popitem()
+            source_plays[next(iter(monthly_plays[name]), None)] -= plays
             summary.skip_counts["row with totals"] += 1
         if formats[0].kind is FormatKind.NAMES:
             summary.skip_counts["repeated name"] += sum(totals.values()) - len(totals)
@@ -56,25 +60,17 @@ class PlayTally:
 
         summary.is_history = formats[0].kind.is_history
         if summary.is_history or any(file.date_style for file in self._files):
-            summary.undated_count = sum(counts.by_period[None][name] for name in totals)
-        summary.count_unit = _get_count_unit(formats, entries)
+            summary.undated_count = source_plays[None]
+        summary.total_plays = source_plays.total()
+        summary.monthly_plays = {month: plays for month, plays in source_plays.items() if month and plays}
+        units = {format.count_unit for format in formats}
+        summary.count_unit = next(unit for unit in ("play", "track", "album") if unit in units)
         mbids = _select_mbids(counts.row_counts)
         return [Artist(name, total, months=monthly_plays[name], mbid=mbids.get(name)) for name, total in totals.items()]
 
 
-def get_credit_key(name: str) -> str:
-    """Return a key that is equal for the ways in which two services can credit one play."""
-    return get_loose_key(strip_credit_suffix(name))
-
-
-def _get_artist_items(entry: Entry) -> list[tuple[str, str]]:
-    return [(get_credit_key(name), name) for name in entry.names]
-
-
-def _get_count_unit(formats: list[Format], entries: list[Entry]) -> str:
-    units = {format.count_unit for format in formats}
-    unit = next(unit for unit in ("play", "track", "album") if unit in units)
-    return f"{unit} credit" if unit != "play" and any(len(entry.names) > 1 for entry in entries) else unit
+def _get_artist_items(entry: Entry) -> list[tuple[str, tuple[str, bool]]]:
+    return [(get_credit_key(name), (name, index == 0)) for index, name in enumerate(entry.names)]
 
 
 def _select_mbids(row_counts: Mapping[Entry, int]) -> dict[str, str]:

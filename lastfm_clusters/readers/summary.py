@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ..encoding import LEGACY_ENCODING_NAMES, REPLACEMENT_CHARACTER
-from ..models import Artist, Tags, sum_plays
+from ..models import Artist, Snapshot, Tags
 from ..text import format_count, format_truncated_list, sanitize_text
 
 _TOTAL_ROW_NAMES = ("total", "totals", "grand total", "sum")
@@ -16,7 +16,8 @@ _TOTAL_ROW_NAMES = ("total", "totals", "grand total", "sum")
 class FileContents:
     """The artists in a file, zip or directory, and messages about how they were read."""
 
-    artists: list[Artist]
+    snapshot: Snapshot
+    """The artists and totals, as yet without a service's tags."""
     has_tags: bool
     """True for a tag table, which needs no tag lookup."""
     description: str
@@ -25,12 +26,6 @@ class FileContents:
     """What was skipped or is uncertain."""
     warnings: list[str]
     """Problems that even a quiet run reports."""
-    public_summary: str = ""
-    """The summary without the names of files, columns or artists, for reports that get shared."""
-    count_unit: str = "play"
-    """What the artists' `plays` add up to: "play", "track" or "album", with " credit" if rows count repeatedly."""
-    is_history: bool = False
-    """Whether this is a dated listening history, whose plays accumulate from one export to the next."""
     genres: Mapping[str, Tags] = field(default_factory=dict)
     """For each artist's name key, the number of its rows that have each of the file's own genres."""
 
@@ -46,6 +41,8 @@ class ReadSummary:
 
     format_names: dict[str, None] = field(default_factory=dict)
     days: set[str] = field(default_factory=set)
+    total_plays: int | None = None
+    monthly_plays: Mapping[str, int] = field(default_factory=dict)
     undated_count: int = 0
     count_unit: str = "play"
     is_history: bool = False
@@ -60,8 +57,8 @@ class ReadSummary:
     def build_contents(self, artists: list[Artist], has_tags: bool) -> FileContents:
         """Return `artists` with these statistics formatted as messages."""
         description = f"{' and '.join(self.format_names)}: {format_count(len(artists), 'artist')}"
-        if any(artist.plays is not None for artist in artists):
-            description += f", {format_count(sum_plays(artists), self.count_unit)}"
+        if self.total_plays is not None:
+            description += f", {format_count(self.total_plays, self.count_unit)}"
         if self.days:
             description += f" from {min(self.days)} to {max(self.days)}"
         remarks = []
@@ -73,16 +70,16 @@ class ReadSummary:
         public_summary = "; ".join([description, *remarks, *self._format_skipped_rows()])
         if damaged_names := [artist.name for artist in artists if REPLACEMENT_CHARACTER in artist.name]:
             remarks.append(f"an undecodable byte in {format_truncated_list(damaged_names, 3)}")
-        return FileContents(
+        snapshot = Snapshot(
             artists,
-            has_tags,
-            description,
-            remarks + self.format_omissions(),
-            self.warnings,
-            public_summary=public_summary,
+            total_plays=self.total_plays,
+            monthly_plays=self.monthly_plays,
             count_unit=self.count_unit,
+            read_summary=public_summary,
             is_history=self.is_history,
-            genres=self.genres,
+        )
+        return FileContents(
+            snapshot, has_tags, description, remarks + self.format_omissions(), self.warnings, self.genres
         )
 
     def format_omissions(self) -> list[str]:

@@ -7,10 +7,9 @@ from dataclasses import replace
 from functools import cache
 
 from ..models import DateRange, TrackRow
-from ..names import get_name_key
+from ..names import get_credit_key, get_name_key
 from .formats import Format
 from .merge import count_plays
-from .play_tally import get_credit_key
 from .rows import Entry, FileRows, RowReader
 from .summary import ReadSummary
 from .table import Table

@@ -1,12 +1,12 @@
 """The labeled lists in which the text report and the HTML page present a source's changes."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ..analysis.changes import Changes, GenreChange
 from ..analysis.genre_differences import select_significant_genres
 from ..analysis.new_plays import NewPlays
 from ..analysis.results import ClusteringResult
+from ..tags.overrides import Overrides
 from ..text import format_count, format_percent
 from .formatting import format_cluster_label
 from .listings import list_nameable_unclustered
@@ -43,13 +43,20 @@ class ChangeSection:
     lists_artists: bool = True
 
 
-def build_change_sections(result: ClusteringResult, changes: Changes) -> list[ChangeSection]:
-    """Return the non-empty sections in display order, without skipped artists."""
-    changes = _exclude_skipped(changes, result.filtered.overrides.is_skipped)
+def build_change_sections(result: ClusteringResult, changes: Changes, is_shared: bool = True) -> list[ChangeSection]:
+    """Return the non-empty sections in display order, without skipped artists.
+
+    A report that `is_shared` only counts the artists that left a file, because they may have been removed on purpose.
+    """
+    changes = _exclude_skipped(changes, result.filtered.overrides)
+    left = ChangeSection("Left", _list_left(changes), preview_limit=5)
+    if is_shared and result.kind == "file" and changes.left:
+        left = ChangeSection("Left", [ChangeItem(format_count(len(changes.left), "artist"))], 1, lists_artists=False)
     if changes.new_plays:
         sections = [
             *_build_new_play_sections(result, changes.new_plays),
             *_build_entry_sections(result, changes),
+            left,
             *_build_membership_sections(changes),
         ]
         return [section for section in sections if section.items]
@@ -62,6 +69,7 @@ def build_change_sections(result: ClusteringResult, changes: Changes) -> list[Ch
         *_build_entry_sections(result, changes),
         ChangeSection("Climbers", improvements[:MAX_RANK_IMPROVEMENTS], MAX_RANK_IMPROVEMENTS),
         ChangeSection("Fallers", drops[:MAX_RANK_DROPS], MAX_RANK_DROPS),
+        left,
         *_build_membership_sections(changes),
         ChangeSection("Clusters", _list_resized(changes), preview_limit=3, lists_artists=False),
     ]
@@ -89,7 +97,6 @@ def _build_entry_sections(result: ClusteringResult, changes: Changes) -> list[Ch
 
 def _build_membership_sections(changes: Changes) -> list[ChangeSection]:
     return [
-        ChangeSection("Left", _list_left(changes), preview_limit=5),
         ChangeSection("Moved", _list_moved(changes), preview_limit=3),
         ChangeSection("Lost all tags", [ChangeItem(name) for name in changes.lost_tags], preview_limit=5),
         ChangeSection("Gained tags", [ChangeItem(name) for name in changes.gained_tags], preview_limit=5),
@@ -119,11 +126,13 @@ def _build_new_play_sections(result: ClusteringResult, new_plays: NewPlays) -> l
     ]
 
 
-def _exclude_skipped(changes: Changes, is_skipped: Callable[[str], bool]) -> Changes:
+def _exclude_skipped(changes: Changes, overrides: Overrides) -> Changes:
+    # The overrides have entries only for the spellings of the current artists.
+    is_skipped = overrides.is_skipped
     return replace(
         changes,
         entered=[name for name in changes.entered if not is_skipped(name)],
-        left=[name for name in changes.left if not is_skipped(name)],
+        left=[name for name in changes.left if not overrides.mentions_skipped_artist(name)],
         ranks=[rank for rank in changes.ranks if not is_skipped(rank.name)],
     )
 

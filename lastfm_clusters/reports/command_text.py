@@ -7,7 +7,7 @@ from ..analysis.explain import Explanation
 from ..analysis.results import ClusteringResult, ReportMetadata
 from ..analysis.timeline import Period, Timeline
 from ..kmeans.metrics import Sweep
-from ..models import LEFT, OUTSIDE_PERIOD, UNCLUSTERED_LABEL, ChartRun
+from ..models import BEYOND_LIMIT, LEFT, OUTSIDE_PERIOD, UNCLUSTERED_LABEL, ChartRun
 from ..names import get_name_key
 from ..text import format_count, format_percent, format_truncated_list
 from . import command_summary, formatting, listings, report_summary
@@ -58,7 +58,7 @@ def render_explanation_text(result: ClusteringResult, explanation: Explanation) 
     exclusion = ""
     if artist.reason:
         description = report_summary.REASON_DESCRIPTIONS[artist.reason]
-        hint = "" if artist.reason in (OUTSIDE_PERIOD, LEFT) else report_summary.OVERRIDES_HINT
+        hint = "" if artist.reason in (OUTSIDE_PERIOD, LEFT, BEYOND_LIMIT) else report_summary.OVERRIDES_HINT
         exclusion = f"Left out: {artist.reason}. {description} {hint}"
     tag_rows = [["Tags that decided, by weight", "Artist", "Cluster", "Runner-up"]]
     for name, *weights in explanation.deciding_tags:
@@ -146,7 +146,7 @@ def render_timeline_text(timeline: Timeline) -> str:
         for period in timeline.periods
     ]
     return join_paragraphs(
-        format_header("Timeline of", result) + wrap_text(report_summary.describe_unfetched(result)),
+        format_header("Timeline of", result),
         format_table(rows, "<><<"),
         [f"Each cluster's share of the {result.count_noun}, by {timeline.by} in UTC"],
         *_format_share_tables(timeline),
@@ -165,9 +165,6 @@ def _format_share_tables(timeline: Timeline) -> list[list[str]]:
     if any(period.unclustered for period in periods):
         legends.append(f"none: {UNCLUSTERED_LABEL}")
         columns.append(["none", *(_format_share(period.unclustered, period) for period in periods)])
-    if any(period.beyond_limit for period in periods):
-        legends.append(f"cut: {report_summary.BEYOND_LIMIT_LABEL}")
-        columns.append(["cut", *(_format_share(period.beyond_limit, period) for period in periods)])
     period_column = [timeline.by.capitalize(), *(period.period for period in periods)]
     paragraphs = []
     for start in range(0, len(columns), MAX_SHARE_COLUMNS):
@@ -179,4 +176,4 @@ def _format_share_tables(timeline: Timeline) -> list[list[str]]:
 
 
 def _format_share(plays: int, period: Period) -> str:
-    return format_percent(plays / period.total_plays) if plays else "-"
+    return format_percent(plays / period.plays) if plays else "-"

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..analysis.changes import Changes
 from ..analysis.results import ClusteringResult
 from ..analysis.timeline import Timeline
-from ..models import LEFT, Artist, ChartRun, Cluster
+from ..models import BEYOND_LIMIT, LEFT, Artist, ChartRun, Cluster
 from ..names import ASCII_TRANSLITERATIONS, get_name_key
 from ..text import format_percent, sanitize_text
 from . import formatting, listings, report_summary
-from .change_summary import REGROUPED_NOTE, build_change_sections, describe_no_change
+from .change_summary import REGROUPED_NOTE, ChangeSection, build_change_sections, describe_no_change
 from .figures import svg
 from .figures.timeline import render_timeline_svg
 from .figures.tree import render_tree_svg
@@ -45,7 +46,17 @@ def create_figure_renderers(result: ClusteringResult, timeline: Timeline | None)
 def render_report_page(result: ClusteringResult, renderers: FigureRenderers) -> str:
     """Return report.html."""
     # Clustered artists come first, so that an artist's index is also its row in the dataset.
-    artists = [*result.artists, *listings.list_nameable_unclustered(result), *_list_removed_artists(result)]
+    sections = build_change_sections(result, result.changes) if result.changes else []
+    highlights = listings.list_highlights(result)
+    mentioned_names = {artist.name for highlighted in highlights.values() for artist in highlighted}
+    mentioned_names.update(item.name for section in sections for item in section.items)
+    unclustered = listings.list_nameable_unclustered(result)
+    artists = [
+        *result.artists,
+        *(artist for artist in unclustered if artist.reason != BEYOND_LIMIT or artist.name in mentioned_names),
+        *_list_removed_artists(result),
+    ]
+    left_out_share = report_summary.get_left_out_share(result)
     artist_indices = {artist.name: index for index, artist in enumerate(artists)}
     artist_columns, tag_names = _serialize_artists(result, artists)
     data = {
@@ -58,17 +69,14 @@ def render_report_page(result: ClusteringResult, renderers: FigureRenderers) -> 
         "clusters": [
             _serialize_cluster(result, cluster, artist_indices) for cluster in listings.sort_clusters_by_share(result)
         ],
-        "excludedShares": [
-            {"name": label, "share": share, "percent": format_percent(share)}
-            for label, _, share in report_summary.list_excluded_shares(result)
-        ],
+        "leftOut": {"share": left_out_share, "percent": format_percent(left_out_share)},
         "highlights": [
             {"heading": heading, "artists": [artist_indices[artist.name] for artist in highlighted]}
-            for heading, highlighted in listings.list_highlights(result).items()
+            for heading, highlighted in highlights.items()
         ],
         "points": _serialize_dataset(result),
-        "changes": _serialize_changes(result, artist_indices),
-        "unclustered": report_summary.describe_unclustered(result) if result.unclustered else "",
+        "changes": result.changes and _serialize_changes(result.changes, sections, artist_indices),
+        "unclustered": report_summary.describe_left_out(result),
         "reasons": report_summary.REASON_DESCRIPTIONS,
         "lastSeen": {
             artist_indices[artist.name]: _describe_last_appearance(run)
@@ -76,9 +84,7 @@ def render_report_page(result: ClusteringResult, renderers: FigureRenderers) -> 
             if artist.reason == LEFT and (run := result.chart_runs.get(get_name_key(artist.name)))
         },
         "searchHint": _describe_search_scope(result),
-        "unclusteredHint": " ".join(
-            filter(None, [report_summary.describe_skipped(result), report_summary.get_overrides_hint(result)])
-        ),
+        "unclusteredHint": report_summary.describe_unnamed(result),
         "method": {
             label: list(map(sanitize_text, phrases))
             for label, phrases in report_summary.describe_method(result).items()
@@ -97,14 +103,16 @@ def render_report_page(result: ClusteringResult, renderers: FigureRenderers) -> 
 
 
 def _list_removed_artists(result: ClusteringResult) -> list[Artist]:
-    """Return the artists that have left the source, without the skipped ones and those that were merged."""
+    """Return the artists that have left a service's list, without the skipped ones and those that were merged."""
+    if result.kind == "file":
+        return []
     overrides = result.filtered.overrides
     runs = sorted((run for run in result.chart_runs.values() if run.has_left), key=lambda run: run.last, reverse=True)
     earlier_names = [run.name for run in runs[:MAX_REMOVED_ARTISTS] if overrides.resolve_name(run.name) == run.name]
     names = {get_name_key(name): name for name in [*earlier_names, *(result.changes.left if result.changes else [])]}
     for artist in (*result.artists, *result.unclustered) if names else ():
         names.pop(get_name_key(artist.name), None)
-    return [Artist(name, reason=LEFT) for name in names.values() if not overrides.is_skipped(name)]
+    return [Artist(name, reason=LEFT) for name in names.values() if not overrides.mentions_skipped_artist(name)]
 
 
 def _describe_last_appearance(run: ChartRun) -> str:
@@ -113,7 +121,8 @@ def _describe_last_appearance(run: ChartRun) -> str:
 
 def _describe_search_scope(result: ClusteringResult) -> str:
     """Return the sentence that follows an empty search result."""
-    if result.fetched_at and (result.kind != "file" or result.filtered.beyond_limit.artist_count):
+    has_limit = result.filtered.snapshot.unlisted_count or any(a.reason == BEYOND_LIMIT for a in result.unclustered)
+    if result.fetched_at and (result.kind != "file" or has_limit):
         return "Only the top artists were fetched; a higher --limit includes more."
     return ""
 
@@ -185,12 +194,11 @@ def _encode_typed_array(array: NDArray[Any], dtype: np.dtype[Any]) -> list[str]:
     return [f"{dtype.name.capitalize()}Array", base64.b64encode(content).decode()]
 
 
-def _serialize_changes(result: ClusteringResult, artist_indices: dict[str, int]) -> dict[str, Any] | None:
-    changes = result.changes
-    if not changes:
-        return None
+def _serialize_changes(
+    changes: Changes, change_sections: Sequence[ChangeSection], artist_indices: dict[str, int]
+) -> dict[str, Any]:
     sections = []
-    for section in build_change_sections(result, changes):
+    for section in change_sections:
         items = [
             [
                 artist_indices[item.name] if section.lists_artists else sanitize_text(item.name),

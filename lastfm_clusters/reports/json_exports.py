@@ -39,6 +39,7 @@ def render_report_json(result: ClusteringResult) -> str:
             **_serialize_source(result),
             "fetched_at": result.fetched_at,
             "period": result.period and {"from": result.period.first_day, "to": result.period.last_day},
+            "total_plays": result.total_plays,
             "tags_from": result.tags_from,
             "settings": result.settings.to_dict() | {"auto_k": result.settings.auto_k},
             "sse": result.sse,
@@ -197,6 +198,7 @@ def render_timeline_json(timeline: Timeline) -> str:
         {
             "period": period.period,
             "plays": period.plays,
+            "total_plays": period.total_plays,
             "clusters": period.clusters,
             "unclustered": period.unclustered,
             "top_genre": period.top_genre,

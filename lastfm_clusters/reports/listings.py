@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ..analysis.results import ClusteringResult
 from ..models import (
+    BEYOND_LIMIT,
     SKIPPED,
     Artist,
     Cluster,
@@ -27,11 +28,16 @@ def list_nameable_unclustered(result: ClusteringResult) -> list[Artist]:
     return [artist for artist in result.unclustered if artist.reason != SKIPPED]
 
 
+def list_displayed_unclustered(result: ClusteringResult) -> list[Artist]:
+    """Return the nameable unclustered artists without those beyond the limit, which can be most of a file."""
+    return [artist for artist in list_nameable_unclustered(result) if artist.reason != BEYOND_LIMIT]
+
+
 def get_cluster_share(result: ClusteringResult, cluster: Cluster) -> float:
     """Return the cluster's share of all the source's plays, or of the clustered artists if it counts no plays."""
     if cluster.share_of_plays is None:
         return cluster.size / len(result.artists)
-    return sum_plays(cluster.artists) / result.total_plays
+    return sum_plays(cluster.artists) / result.filtered.credited_plays
 
 
 def sort_clusters_by_share(result: ClusteringResult) -> list[Cluster]:

@@ -1,10 +1,11 @@
 """A report's heading, totals, shares, exclusions and Method section, shared by the text, the page and the figures."""
 
-from typing import NamedTuple
+from collections import Counter
 
 from ..analysis.results import ClusteringResult, ReportMetadata
 from ..kmeans.metrics import CLEAR_SILHOUETTE
 from ..models import (
+    BEYOND_LIMIT,
     LEFT,
     LOOKUP_FAILED,
     NO_GENRE,
@@ -13,38 +14,29 @@ from ..models import (
     NOT_FOUND,
     OUTSIDE_PERIOD,
     SKIPPED,
-    UNCLUSTERED_LABEL,
     Cluster,
     sum_plays,
 )
 from ..text import format_count, format_percent, format_truncated_list
 from .formatting import describe_provenance, format_number, format_period, format_source_name
-from .listings import get_cluster_share, list_nameable_unclustered
+from .listings import get_cluster_share
 
 MAX_LISTED_RENAMES = 20
 # Above this share, exclusions are stated in a report's summary instead of in its Method section.
 MAJOR_EXCLUSION_SHARE = 0.2
 REPORT_TITLE_PREFIX = "Clusters of"
-BEYOND_LIMIT_LABEL = "beyond --limit"
 REASON_DESCRIPTIONS = {
     NO_TAGS: "The artist has no tags.",
     NO_KEPT_TAGS: "All of its tags were ignored or are outside the top tags. --top-tags 0 keeps more.",
     NO_GENRE: "Its tags name no genre, only descriptors such as a country or a decade.",
     NOT_FOUND: "The service has no artist with this name.",
     LOOKUP_FAILED: "The tag lookup failed. The next fetch retries it.",
+    BEYOND_LIMIT: "Its tags were not looked up. A fetch with a higher --limit includes more artists.",
     LEFT: "It is no longer in this source.",
     OUTSIDE_PERIOD: "It was not played in the --period of the last clustering.",
     SKIPPED: "It is listed under skip in corrections.toml.",
 }
 OVERRIDES_HINT = "To give an artist tags, or to merge or skip one, write a corrections.toml in the data directory."
-
-
-class ExcludedShare(NamedTuple):
-    """Artists in no cluster, and their share of all plays."""
-
-    label: str
-    artist_count: int
-    share: float
 
 
 def describe_options(metadata: ReportMetadata) -> list[str]:
@@ -63,10 +55,11 @@ def describe_options(metadata: ReportMetadata) -> list[str]:
 
 
 def describe_result(result: ClusteringResult) -> str:
-    """Return sentences that count the clustered artists, and the excluded ones if they are a major part."""
-    totals = f"{format_count(len(result.artists), 'artist')} in {format_count(len(result.clusters), 'cluster')}"
-    if plays := sum_plays(result.artists):
-        totals += f", with {format_count(plays, result.count_unit)}"
+    """Return sentences with the source's totals, and the left-out artists if they are a major part."""
+    totals = _format_artist_count(result, len(result.artists) + count_left_out(result))
+    if result.total_plays:
+        totals = f"{format_count(result.total_plays, result.count_unit)} by {totals},"
+    totals += f" in {format_count(len(result.clusters), 'cluster')}"
     # The default heading shows the period, and a title replaces that heading.
     if result.title and result.period:
         totals += f" in the period {format_period(result.period)}"
@@ -74,8 +67,7 @@ def describe_result(result: ClusteringResult) -> str:
         totals += "; k was chosen automatically"
         if (result.silhouette or 0) < CLEAR_SILHOUETTE:
             totals += f", though the silhouette is below {CLEAR_SILHOUETTE}, so no k is clearly best"
-    exclusions = describe_exclusions(result) if has_major_exclusions(result) else []
-    return " ".join([f"{totals}.", *exclusions])
+    return f"{totals}. Left out: {describe_left_out(result)}." if has_major_exclusions(result) else f"{totals}."
 
 
 def format_report_title(result: ClusteringResult) -> str:
@@ -90,48 +82,48 @@ def format_report_subtitle(result: ClusteringResult) -> str:
 
 def has_major_exclusions(result: ClusteringResult) -> bool:
     """Return whether over MAJOR_EXCLUSION_SHARE of the plays, or else of the artists, are in no cluster."""
-    if result.total_plays:
-        return result.total_plays - sum_plays(result.artists) > MAJOR_EXCLUSION_SHARE * result.total_plays
-    excluded_count = len(result.unclustered) + result.filtered.beyond_limit.artist_count
-    return excluded_count > MAJOR_EXCLUSION_SHARE * (excluded_count + len(result.artists))
+    left_out_count = count_left_out(result)
+    share = (
+        get_left_out_share(result) if result.total_plays else left_out_count / (left_out_count + len(result.artists))
+    )
+    return share > MAJOR_EXCLUSION_SHARE
 
 
-def describe_exclusions(result: ClusteringResult) -> list[str]:
-    """Return a sentence each for the unclustered and the unfetched artists, if there are any."""
-    unclustered = f"Left out: {describe_unclustered(result)}." if result.unclustered else ""
-    return list(filter(None, [unclustered, describe_unfetched(result)]))
+def count_left_out(result: ClusteringResult) -> int:
+    """Return the number of artists in no cluster."""
+    return len(result.unclustered) + result.filtered.selected.unlisted_count
 
 
-def describe_unfetched(result: ClusteringResult) -> str:
-    """Return a sentence that counts the artists beyond --limit, or "" if there are none."""
-    artist_count, plays, _ = result.filtered.beyond_limit
-    if not artist_count:
+def get_left_out_share(result: ClusteringResult) -> float:
+    """Return the share of all plays that is in no cluster, or 0 if the source counts none."""
+    plays = result.filtered.credited_plays
+    return (plays - sum_plays(result.artists)) / (plays or 1)
+
+
+def describe_left_out(result: ClusteringResult) -> str:
+    """Return a phrase with the number of artists in no cluster and their share of all plays, or "" for none."""
+    if not (count := count_left_out(result)):
         return ""
-    qualifier = "up to " if result.options.period else ""
-    return f"Not fetched, because of --limit: {qualifier}{_describe_subset(result, artist_count, plays)}."
+    artists, share = _format_artist_count(result, count), get_left_out_share(result)
+    return f"{artists}, with {format_percent(share)} of all {result.count_noun}" if share else artists
 
 
-def describe_unclustered(result: ClusteringResult) -> str:
-    """Return a phrase with the number of unclustered artists and their share of all plays."""
-    return _describe_subset(result, len(result.unclustered), sum_plays(result.unclustered))
+def _format_artist_count(result: ClusteringResult, count: int) -> str:
+    is_upper_bound = result.options.period and result.filtered.selected.unlisted_count
+    return ("up to " if is_upper_bound else "") + format_count(count, "artist")
 
 
-def _describe_subset(result: ClusteringResult, artist_count: int, plays: int) -> str:
-    artists = format_count(artist_count, "artist")
-    if not plays:
-        return artists
-    return f"{artists}, with {format_percent(plays / result.total_plays)} of all {result.count_noun}"
-
-
-def describe_skipped(result: ClusteringResult) -> str:
-    """Return a sentence that counts the skipped artists, or "" if there are none."""
-    count = len(result.unclustered) - len(list_nameable_unclustered(result))
-    return f"Skipped by corrections.toml: {format_count(count, 'artist')}." if count else ""
-
-
-def get_overrides_hint(result: ClusteringResult) -> str:
-    """Return OVERRIDES_HINT if the report names an unclustered artist, and otherwise ""."""
-    return OVERRIDES_HINT if list_nameable_unclustered(result) else ""
+def describe_unnamed(result: ClusteringResult) -> str:
+    """Return sentences that count the left-out artists that a report does not list, and say how to tag the others."""
+    reasons = Counter(artist.reason for artist in result.unclustered)
+    sentences = []
+    if count := reasons[BEYOND_LIMIT] + result.filtered.selected.unlisted_count:
+        sentences.append(f"Not looked up, because of --limit: {_format_artist_count(result, count)}.")
+    if count := reasons[SKIPPED]:
+        sentences.append(f"Skipped by corrections.toml: {format_count(count, 'artist')}.")
+    if reasons.keys() - {BEYOND_LIMIT, SKIPPED}:
+        sentences.append(OVERRIDES_HINT)
+    return " ".join(sentences)
 
 
 def describe_cluster_size(result: ClusteringResult, cluster: Cluster) -> str:
@@ -140,21 +132,6 @@ def describe_cluster_size(result: ClusteringResult, cluster: Cluster) -> str:
     if cluster.share_of_plays is None:
         return artists
     return f"{artists}, {format_percent(get_cluster_share(result, cluster))} of {result.count_noun}"
-
-
-def list_excluded_shares(result: ClusteringResult) -> list[ExcludedShare]:
-    """Return the rows that complete the clusters' shares of plays to 100%, omitting those without plays."""
-    beyond_limit = result.filtered.beyond_limit
-    subsets = [
-        (UNCLUSTERED_LABEL, len(result.unclustered), sum_plays(result.unclustered)),
-        (BEYOND_LIMIT_LABEL, beyond_limit.artist_count, beyond_limit.plays),
-    ]
-    has_plays = result.clusters[0].share_of_plays is not None
-    return [
-        ExcludedShare(label, artist_count, plays / result.total_plays)
-        for label, artist_count, plays in subsets
-        if plays and has_plays
-    ]
 
 
 def describe_method(result: ClusteringResult) -> dict[str, list[str]]:
@@ -174,12 +151,13 @@ def describe_method(result: ClusteringResult) -> dict[str, list[str]]:
     renames = [
         f"{original} → {corrected}"
         for original, corrected in result.corrections.items()
-        if not (mentions_skipped(original) or mentions_skipped(corrected))
+        # A name has no dates, so under a period it may be from outside it.
+        if not (result.options.period or mentions_skipped(original) or mentions_skipped(corrected))
     ]
     read_summary = result.filtered.snapshot.read_summary
     sections = {
         "Read": [read_summary] if read_summary else [],
-        "Excluded": [] if has_major_exclusions(result) else [text.rstrip(".") for text in describe_exclusions(result)],
+        "Left out": [describe_left_out(result)] if count_left_out(result) and not has_major_exclusions(result) else [],
         "K-Means": [*describe_options(result), *metrics],
         "Tags": [f"{count:,} {outcome}" for outcome, count in tag_counts.items() if count],
         "No effect": [f"no artist has the ignored tag {tag}" for tag in tags.unmatched],

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..analysis.results import ClusteringResult
-from ..models import Artist, Cluster
+from ..models import UNCLUSTERED_LABEL, Artist, Cluster
 from ..text import format_percent
 from . import formatting, listings, report_summary
 from .change_summary import REGROUPED_NOTE, build_change_sections, describe_no_change
@@ -30,7 +30,7 @@ def render_report_text(result: ClusteringResult, for_screen: bool = False) -> st
     """Return the text report. With `for_screen`, truncate the lists of a large one."""
     is_truncated = for_screen and len(result.artists) + len(result.unclustered) > SCREEN_MAX_ARTISTS
     limit = SCREEN_LIST_LIMIT if is_truncated else None
-    change_summary, change_details = _format_changes(result)
+    change_summary, change_details = _format_changes(result, is_shared=True)
     method = ["Method"]
     for label, phrases in report_summary.describe_method(result).items():
         method += format_labeled_list(label, phrases, METHOD_LABEL_WIDTH)
@@ -46,7 +46,7 @@ def render_report_text(result: ClusteringResult, for_screen: bool = False) -> st
         *(_format_cluster(result, cluster, limit) for cluster in listings.sort_clusters_by_share(result)),
         [] if is_truncated else change_details,
         _format_unclustered(result, 2 * SCREEN_LIST_LIMIT if is_truncated else None),
-        ["Every artist is listed in report.txt."] if is_truncated else [],
+        ["The full lists are in report.txt."] if is_truncated else [],
         method,
         wrap_text(formatting.format_attribution(result)),
     )
@@ -55,7 +55,7 @@ def render_report_text(result: ClusteringResult, for_screen: bool = False) -> st
 def render_changes_text(result: ClusteringResult) -> str:
     """Return the output of `changes`, or the reason why there is nothing to compare."""
     if result.changes:
-        paragraphs = list(_format_changes(result))
+        paragraphs = list(_format_changes(result, is_shared=False))
     elif result.fetched_at:
         hint = "To compare with any older snapshot, add --since DATE."
         paragraphs = [wrap_text(f"No earlier snapshot has been clustered with these settings. {hint}")]
@@ -68,7 +68,7 @@ def render_changes_text(result: ClusteringResult) -> str:
     )
 
 
-def _format_changes(result: ClusteringResult) -> tuple[list[str], list[str]]:
+def _format_changes(result: ClusteringResult, is_shared: bool) -> tuple[list[str], list[str]]:
     """Return the lines of the summary, and the lines of the full lists that the summary truncates."""
     changes = result.changes
     if not changes:
@@ -77,7 +77,7 @@ def _format_changes(result: ClusteringResult) -> tuple[list[str], list[str]]:
     if changes.regrouped:
         summary += wrap_text(REGROUPED_NOTE, INDENT)
     details: list[str] = []
-    sections = build_change_sections(result, changes)
+    sections = build_change_sections(result, changes, is_shared)
     for section in sections:
         items = [str(item) for item in section.items]
         preview = _truncate_list(items, section.preview_limit)
@@ -102,7 +102,8 @@ def _format_overview(result: ClusteringResult) -> list[str]:
         (str(cluster.id), cluster.name, cluster.size, listings.get_cluster_share(result, cluster))
         for cluster in listings.sort_clusters_by_share(result)
     ]
-    entries += [("", f"({label})", size, share) for label, size, share in report_summary.list_excluded_shares(result)]
+    if left_out_share := report_summary.get_left_out_share(result):
+        entries.append(("", f"({UNCLUSTERED_LABEL})", report_summary.count_left_out(result), left_out_share))
     max_share = max(share for *_, share in entries)
     rows = [[" id", "Cluster", "Artists", result.count_noun.capitalize() if has_plays else "Share", ""]]
     for cluster_id, name, size, share in entries:
@@ -131,14 +132,12 @@ def _format_artist(artist: Artist) -> str:
 
 
 def _format_unclustered(result: ClusteringResult, limit: int | None) -> list[str]:
-    if not result.unclustered:
+    if not report_summary.count_left_out(result):
         return []
     artists_by_reason: dict[str, list[str]] = {}
-    for artist in listings.list_nameable_unclustered(result):
+    for artist in listings.list_displayed_unclustered(result):
         artists_by_reason.setdefault(str(artist.reason), []).append(_format_artist(artist))
-    lines = [f"Left out: {report_summary.describe_unclustered(result)}"]
+    lines = [f"Left out: {report_summary.describe_left_out(result)}"]
     for reason, artists in artists_by_reason.items():
         lines += format_labeled_list(reason, _truncate_list(artists, limit))
-    lines += wrap_text(report_summary.describe_skipped(result), INDENT)
-    lines += wrap_text(report_summary.get_overrides_hint(result), INDENT)
-    return lines
+    return lines + wrap_text(report_summary.describe_unnamed(result), INDENT)

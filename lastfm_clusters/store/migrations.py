@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from collections import Counter
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -14,7 +15,7 @@ from .snapshots import SnapshotTable
 from .source_states import SourceStateTable
 from .tag_lists import TagListTable, decode_blob, encode_blob
 
-STORE_FORMAT = 3
+STORE_FORMAT = 4
 APPLICATION_ID = int.from_bytes(b"LFMC")
 FORMAT_3_SNAPSHOT_COLUMNS = (
     "first_day TEXT",
@@ -50,6 +51,15 @@ TABLES = {
     "sources": """(
         key TEXT PRIMARY KEY, path TEXT, artist_limit INTEGER, columns TEXT, fetch_started_at REAL,
         history_key TEXT, clustered_snapshot_id INTEGER)""",
+    "last_options": """(
+        id INTEGER PRIMARY KEY AUTOINCREMENT, source TEXT NOT NULL, period TEXT NOT NULL, history_key TEXT NOT NULL,
+        UNIQUE (source, period))""",
+    "monthly_charts": """(
+        source TEXT NOT NULL, month TEXT NOT NULL, requested_at REAL NOT NULL, body BLOB NOT NULL,
+        PRIMARY KEY (source, month))""",
+    "feed_entries": """(
+        snapshot_id INTEGER NOT NULL, history_key TEXT NOT NULL, entry BLOB NOT NULL,
+        PRIMARY KEY (snapshot_id, history_key))""",
 }
 INDEXES = {
     "unreferenced_tag_lists": "tag_lists (id) WHERE NOT last_snapshot",
@@ -74,16 +84,16 @@ FORMAT_1_DEFAULT_LIMIT = 100
 
 def upgrade_schema(connection: sqlite3.Connection, store_format: int, data_directory: Path) -> None:
     """Bring a store of `store_format`, which is 0 if it is empty, to STORE_FORMAT. The caller commits."""
-    if store_format == 0:
-        _create_tables(connection)
-    elif store_format < STORE_FORMAT:
-        connection.execute("DROP INDEX IF EXISTS loose_tag_lists")
-        if store_format == 1:
-            _migrate_format_1(connection, data_directory)
-        else:
-            _migrate_format_2(connection)
+    connection.execute("DROP INDEX IF EXISTS loose_tag_lists")
+    if store_format == 1:
+        _migrate_format_1(connection, data_directory)
+    elif store_format == 2:
+        _migrate_format_2(connection)
+    _create_tables(connection)
+    if 0 < store_format < STORE_FORMAT:
         for old_name, new_name in RENAMED_METHODS.items():
             connection.execute("UPDATE tag_lookups SET method = ? WHERE method = ?", [new_name, old_name])
+        _migrate_snapshot_bodies(connection, store_format)
         SnapshotTable(connection).rebuild_derived_data()
     connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     connection.execute(f"PRAGMA user_version = {STORE_FORMAT}")
@@ -96,20 +106,47 @@ def _create_tables(connection: sqlite3.Connection) -> None:
         connection.execute(f"CREATE INDEX IF NOT EXISTS {name} ON {definition}")
 
 
+def _migrate_snapshot_bodies(connection: sqlite3.Connection, store_format: int) -> None:
+    """Before format 4, a body had totals only for the artists beyond the limit, and renames as joined text."""
+    for snapshot_id, source_key in connection.execute("SELECT id, source FROM snapshots").fetchall():
+        old = decode_blob(connection.execute("SELECT body FROM snapshots WHERE id = ?", [snapshot_id]).fetchone()[0])
+        unlisted_count, total_plays, *unlisted_months = old["beyond"]
+        names, monthly_plays, has_plays = set(), Counter[str](*unlisted_months), False
+        for name, plays, _, _, months, *_ in old["artists"]:
+            names.add(name)
+            total_plays += plays or 0
+            has_plays |= plays is not None
+            monthly_plays.update(months)
+        body = {
+            "artists": old["artists"],
+            "renames": {name: _split_targets(text, names) for name, text in old["corrections"].items()},
+            "total_plays": total_plays if has_plays and _get_file_path(source_key) else None,
+            "monthly_plays": monthly_plays,
+            "unlisted_count": unlisted_count,
+        }
+        connection.execute("UPDATE snapshots SET body = ? WHERE id = ?", [encode_blob(body), snapshot_id])
+        # In format 2, only a listening history had months.
+        if store_format == 2 and monthly_plays:
+            connection.execute("UPDATE snapshots SET is_history = 1 WHERE id = ?", [snapshot_id])
+
+
+def _split_targets(text: str, names: set[str]) -> list[str]:
+    """Split a comma-separated list of `names`, which can have commas too. Any other text is one name."""
+    parts, targets = text.split(", "), []
+    while length := next((n for n in range(len(parts), 0, -1) if ", ".join(parts[:n]) in names), 0):
+        targets.append(", ".join(parts[:length]))
+        del parts[:length]
+    return [text] if parts else targets
+
+
 def _migrate_format_2(connection: sqlite3.Connection) -> None:
-    """Rename and add tables and columns. No BLOB is re-encoded."""
+    """Rename and add tables and columns."""
     connection.execute("ALTER TABLE answers RENAME TO tag_lookups")
     for table, columns in FORMAT_2_RENAMED_COLUMNS.items():
         for old_name, new_name in columns.items():
             connection.execute(f"ALTER TABLE {table} RENAME COLUMN {old_name} TO {new_name}")
     for column in FORMAT_3_SNAPSHOT_COLUMNS:
         connection.execute(f"ALTER TABLE snapshots ADD COLUMN {column}")
-    _create_tables(connection)
-    # In format 2, only a listening history had months.
-    snapshots = SnapshotTable(connection)
-    for snapshot_id, source_key in connection.execute("SELECT id, source FROM snapshots").fetchall():
-        if _get_file_path(source_key) and snapshots.has_months(snapshot_id):
-            connection.execute("UPDATE snapshots SET is_history = 1 WHERE id = ?", [snapshot_id])
 
 
 def _migrate_format_1(connection: sqlite3.Connection, data_directory: Path) -> None:

@@ -3,15 +3,16 @@
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any, NamedTuple
 
-from ..models import Artist, BeyondLimit, DateRange, Snapshot
+from ..models import BEYOND_LIMIT, Artist, DateRange, Snapshot
 from ..text import format_iso_timestamp
 from .appearances import AppearanceTable
 from .tag_lists import TagListTable, decode_blob, encode_blob
 
 # Indexes into an artist's row in a snapshot's body. See `_serialize_body`.
-_NAME, _TAG_LIST_ID, _RANK, _MONTHS, _MBID = 0, 2, 3, 4, 5
+_NAME, _TAG_LIST_ID, _RANK, _MBID, _REASON = 0, 2, 3, 5, 6
 # The columns that every fetch updates, so that a change in one of them alone makes no new snapshot.
 _UPDATED_COLUMNS = "fetched_at, first_day, last_day, count_unit, read_summary, is_history, body"
 
@@ -59,7 +60,7 @@ class SnapshotTable:
             encode_blob(body),
         ]
         latest = self.get_latest_metadata(source_key)
-        if latest and latest.service == service and _is_same_body(self._load_body(latest.id), body):
+        if latest and latest.service == service and self._load_body(latest.id) == body:
             # Its clusterings were made with the top tags that it has, so those are kept.
             query = "SELECT top_tags FROM snapshots WHERE id = ?"
             (stored_top_tags_id,) = self.connection.execute(query, [latest.id]).fetchone()
@@ -90,11 +91,13 @@ class SnapshotTable:
             ],
             tags_from=service,
             top_tags=tag_lists[top_tags_id],
-            renames=body["corrections"],
+            renames=body["renames"],
             id=snapshot_id,
             first_seen=first_seen,
             fetched_at=fetched_at,
-            beyond_limit=BeyondLimit(*body["beyond"]),
+            total_plays=body["total_plays"],
+            monthly_plays=body["monthly_plays"],
+            unlisted_count=body["unlisted_count"],
             period=DateRange(first_day, last_day) if first_day else None,
             count_unit=count_unit,
             read_summary=read_summary,
@@ -105,10 +108,6 @@ class SnapshotTable:
         """Return the names of a snapshot's artists, without loading their tags."""
         return [row[_NAME] for row in self._load_body(snapshot_id)["artists"]]
 
-    def has_months(self, snapshot_id: int) -> bool:
-        """Return whether any artist of a snapshot has dated plays."""
-        return any(row[_MONTHS] for row in self._load_body(snapshot_id)["artists"])
-
     def collect_cache_keys(self) -> set[tuple[str, str]]:
         """Return the service and key of each cache entry that a source's latest snapshot was made from."""
         cache_keys = set()
@@ -116,7 +115,7 @@ class SnapshotTable:
             latest = self.list_metadata(source_key)[-1]
             body = self._load_body(latest.id)
             keys = [
-                *body["corrections"],
+                *body["renames"],
                 *(row[index] for row in body["artists"] for index in (_NAME, _MBID)),
             ]
             cache_keys |= {(latest.service, key.casefold()) for key in keys if key}
@@ -126,8 +125,8 @@ class SnapshotTable:
         """Delete snapshots, their clusterings and genre counts, and every reference to them."""
         rows = [[snapshot_id] for snapshot_id in snapshot_ids]
         self.connection.executemany("DELETE FROM snapshots WHERE id = ?", rows)
-        self.connection.executemany("DELETE FROM clusterings WHERE snapshot_id = ?", rows)
-        self.connection.executemany("DELETE FROM genre_counts WHERE snapshot_id = ?", rows)
+        for table in ("clusterings", "genre_counts", "feed_entries"):
+            self.connection.executemany(f"DELETE FROM {table} WHERE snapshot_id = ?", rows)
         query = "UPDATE sources SET clustered_snapshot_id = NULL WHERE clustered_snapshot_id = ?"
         self.connection.executemany(query, rows)
         self.rebuild_derived_data()
@@ -142,7 +141,7 @@ class SnapshotTable:
 
     def _update_derived_data(self, source_key: str, snapshot_id: int, top_tags_id: int | None, body: Any) -> None:
         self._tag_lists.mark_referenced(snapshot_id, _list_tag_list_ids(top_tags_id, body))
-        ranked_names = ((row[_NAME], row[_RANK]) for row in body["artists"])
+        ranked_names = ((row[_NAME], row[_RANK]) for row in body["artists"] if row[_REASON] != BEYOND_LIMIT)
         AppearanceTable(self.connection).add_snapshot(source_key, snapshot_id, ranked_names)
 
     @property
@@ -151,24 +150,31 @@ class SnapshotTable:
 
     def _serialize_body(self, snapshot: Snapshot) -> dict[str, Any]:
         """The keys and the order of an artist's values are part of the store's format."""
-        tag_lists, service = self._tag_lists, snapshot.tags_from or ""
+        save_list = partial(self._tag_lists.save_list, snapshot.tags_from or "")
+        # Most artists of a large file can be beyond the limit.
+        save_empty_list = cache(lambda: save_list({}))
         return {
             "artists": [
-                [a.name, a.plays, tag_lists.save_list(service, a.tags), a.rank, a.months, a.mbid, a.reason]
+                [
+                    a.name,
+                    a.plays,
+                    save_list(a.tags) if a.tags else save_empty_list(),
+                    a.rank,
+                    a.months,
+                    a.mbid,
+                    a.reason,
+                ]
                 for a in snapshot.artists
             ],
-            "corrections": snapshot.renames,
-            "beyond": list(snapshot.beyond_limit),
+            "renames": snapshot.renames,
+            "total_plays": snapshot.total_plays,
+            "monthly_plays": snapshot.monthly_plays,
+            "unlisted_count": snapshot.unlisted_count,
         }
 
     def _load_body(self, snapshot_id: int) -> Any:
         query = "SELECT body FROM snapshots WHERE id = ?"
         return decode_blob(self.connection.execute(query, [snapshot_id]).fetchone()[0])
-
-
-def _is_same_body(stored: dict[str, Any], body: dict[str, Any]) -> bool:
-    """Before format 3, "beyond" had no months, so only the items that `stored` has are compared."""
-    return stored == body | {"beyond": body["beyond"][: len(stored["beyond"])]}
 
 
 def _list_tag_list_ids(top_tags_id: int | None, body: Any) -> list[int | None]:

@@ -14,7 +14,6 @@ from ..models import (
     NO_KEPT_TAGS,
     NO_TAGS,
     Artist,
-    BeyondLimit,
     Snapshot,
     Tags,
     sort_keys_by_weight,
@@ -91,9 +90,9 @@ class FilteredSnapshot:
 
     Attributes:
         snapshot: The original snapshot.
-        beyond_limit: Its totals beyond the limit, within the period of `options`.
+        selected: The snapshot after overrides, within the period of `options`.
         options: The options that it was filtered with.
-        overrides: The overrides that were applied.
+        overrides: The overrides that were applied, extended to the snapshot's spellings.
         artists: The artists that can be clustered, with filtered `tags` and with `own_genres`.
         unclustered: The other artists, each with a `reason`, in descending order of plays.
         tag_summary: Statistics of the filtering.
@@ -101,7 +100,7 @@ class FilteredSnapshot:
     """
 
     snapshot: Snapshot
-    beyond_limit: BeyondLimit
+    selected: Snapshot
     options: ClusterOptions
     overrides: Overrides
     artists: Sequence[Artist]
@@ -118,8 +117,13 @@ class FilteredSnapshot:
 
     @cached_property
     def total_plays(self) -> int:
-        """The plays of all the source's artists: clustered, unclustered, and beyond the limit."""
-        return sum_plays([*self.artists, *self.unclustered]) + self.beyond_limit.plays
+        """The source's plays, each once. It is 0 if the source counts none."""
+        return self.selected.total_plays or sum_plays(self.selected.artists)
+
+    @cached_property
+    def credited_plays(self) -> int:
+        """The plays that shares are of: `total_plays`, but a joint credit's count once for each of its artists."""
+        return max(self.total_plays, sum_plays(self.selected.artists))
 
     @cached_property
     def matching_genres(self) -> list[dict[str, float]]:
@@ -142,20 +146,20 @@ class FilteredSnapshot:
         known = self._displayable_cache
         return [tag for tag in tags if (known[tag] if tag in known else self._check_displayable(tag))]
 
-    def list_target_keys(self, name: str) -> list[str]:
-        """Return the name keys of the artists that the plays of `name`, as a file spells it, may count for.
-
-        A joint credit was renamed to a comma-separated list, whose names can have commas too. So each run of its
-        parts is a candidate, the whole list first.
-        """
-        renamed = self._renames_by_key.get(get_name_key(name))
-        parts = renamed.split(", ") if renamed else [name]
-        spans = (parts[start:end] for start in range(len(parts)) for end in range(len(parts), start, -1))
-        return [get_name_key(self.overrides.resolve_name(", ".join(span))) for span in spans]
+    def resolve_artist_keys(self, name: str) -> list[str]:
+        """Return the name keys of the artists that the plays of `name`, as a file spells it, count for."""
+        targets = self._renames_by_key.get(get_name_key(name), [name])
+        # A skipped credit stays in its main artist's plays until the next fetch, but its tracks need not.
+        if self.overrides.is_skipped(name) and not self.overrides.is_skipped(targets[0]):
+            targets = [name]
+        return [get_name_key(self.overrides.resolve_name(target)) for target in targets]
 
     @cached_property
-    def _renames_by_key(self) -> dict[str, str]:
-        return {get_name_key(original): corrected for original, corrected in self.snapshot.renames.items()}
+    def _renames_by_key(self) -> dict[str, Sequence[str]]:
+        # An artist that got the tags of another one's name keeps its own plays.
+        own_keys = {get_name_key(artist.name) for artist in self.snapshot.artists}
+        renames = {get_name_key(name): targets for name, targets in self.snapshot.renames.items()}
+        return {key: targets for key, targets in renames.items() if key not in own_keys}
 
     def _check_displayable(self, tag: str) -> bool:
         is_displayable = self.tree.is_known_tag(tag) if self.genre_artist_counts else is_presentable(tag)
@@ -164,7 +168,8 @@ class FilteredSnapshot:
 
 def filter_snapshot(snapshot: Snapshot, options: ClusterOptions, overrides: Overrides) -> FilteredSnapshot:
     """Apply `overrides` and the period to `snapshot`, filter its tags, and separate the clusterable artists."""
-    selected = overrides.apply_to_snapshot(snapshot)
+    overrides = overrides.extend_to_spellings(snapshot)
+    selected = overrides.apply_entries(snapshot)
     if options.period:
         selected = restrict_to_period(selected, options.period)
     artists = selected.artists
@@ -180,7 +185,7 @@ def filter_snapshot(snapshot: Snapshot, options: ClusterOptions, overrides: Over
     outside_top_count = len(artist_counts) - len(kept_tags)
     return FilteredSnapshot(
         snapshot=snapshot,
-        beyond_limit=selected.beyond_limit,
+        selected=selected,
         options=options,
         overrides=overrides,
         artists=[artist for artist in artists if not artist.reason],

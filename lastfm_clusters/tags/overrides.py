@@ -2,16 +2,20 @@
 
 import hashlib
 import tomllib
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, TypeVar
 
 from ..encoding import read_settings_file
 from ..exceptions import InputError
 from ..models import EMPTY_MAPPING, SKIPPED, Artist, Snapshot, Tags, merge_spellings, rank_by_plays
-from ..names import get_loose_key, get_name_key, get_search_key
+from ..names import get_loose_key, get_name_key, get_search_key, has_credit_suffix, list_credited_keys
 from .genres import GenreTree, load_genre_tree
+
+Value = TypeVar("Value")
 
 FILE_NAME = "corrections.toml"
 # Weight of the first tag in a [tags] list.
@@ -30,7 +34,7 @@ TABLE_EXAMPLES = {
 
 @dataclass(frozen=True)
 class Overrides:
-    """The contents of corrections.toml. Artists are identified by name key.
+    """The contents of corrections.toml. Artists are identified by name key; see also `extend_to_spellings`.
 
     Attributes:
         skipped_keys: The artists to exclude from clustering, from `skip`.
@@ -39,6 +43,7 @@ class Overrides:
         tree: The genre tree, extended by [genres].
         digest: A hash of the parsed contents, or "" if there are none. Comments do not affect it.
         artist_names: Every artist name in the file, as written.
+        skipped_credit_keys: A snapshot's credits of skipped artists, such as "A feat. B".
     """
 
     skipped_keys: frozenset[str] = frozenset()
@@ -47,23 +52,51 @@ class Overrides:
     tree: GenreTree = field(default_factory=lambda: load_genre_tree({}))
     digest: str = ""
     artist_names: Sequence[str] = ()
+    skipped_credit_keys: frozenset[str] = frozenset()
 
     def is_skipped(self, name: str) -> bool:
         """Return whether the artist `name`, or the artist that it is merged into, is skipped."""
-        return get_name_key(self.resolve_name(name)) in self.skipped_keys
+        key = get_name_key(self.resolve_name(name))
+        return key in self.skipped_keys or key in self.skipped_credit_keys
 
-    def mentions_skipped_artist(self, text: str) -> bool:
-        """Return whether `text`, such as a joint credit, contains any spelling of a skipped artist's name."""
-        text_keys = (get_name_key(text), get_search_key(text))
-        skipped_names = filter(self.is_skipped, self.artist_names)
-        return any(get_loose_key(name) in key for name in skipped_names for key in text_keys)
+    def mentions_skipped_artist(self, name: str) -> bool:
+        """Return whether `name` may be a spelling or a credit of a skipped artist."""
+        return bool(self.skipped_keys) and not self._skipped_loose_keys.isdisjoint(list_credited_keys(name))
 
-    def find_misspellings(self, artists: Sequence[Artist]) -> dict[str, str]:
-        """Map each name in the file that matches none of `artists` to a similar artist name, if any."""
-        if not self.artist_names:
-            return {}
-        names_by_key = {get_name_key(artist.name): artist.name for artist in artists}
-        unmatched = [name for name in self.artist_names if get_name_key(name) not in names_by_key]
+    @cached_property
+    def _skipped_loose_keys(self) -> set[str]:
+        return {get_loose_key(key) for key in (*self.skipped_keys, *self.merge_targets) if self.is_skipped(key)}
+
+    def extend_to_spellings(self, snapshot: Snapshot) -> Self:
+        """Return these overrides with entries for the other spellings, and the skipped credits, in `snapshot`."""
+        spellings = _find_spellings(self.artist_names, snapshot)
+
+        def extend_table(table: Mapping[str, Value]) -> dict[str, Value]:
+            return {other: value for key, value in table.items() for other in spellings[key]} | dict(table)
+
+        # The other spellings of a target under [same] are merged into it too.
+        merge_targets = {get_name_key(target): target for target in self.merge_targets.values()}
+        merge_targets = {other: target for key, target in merge_targets.items() for other in spellings[key] - {key}}
+        extended = replace(
+            self,
+            skipped_keys=self.skipped_keys.union(*map(spellings.__getitem__, self.skipped_keys)),
+            merge_targets=merge_targets | extend_table(self.merge_targets),
+            tags=extend_table(self.tags),
+        )
+        # With tags, "Earth, Wind & Fire" is an artist of its own, and no credit of Earth.
+        credit_keys = {
+            get_name_key(artist.name)
+            for artist in (snapshot.artists if self.skipped_keys else ())
+            if (not artist.tags or has_credit_suffix(artist.name))
+            and not extended.is_skipped(artist.name)
+            and extended.mentions_skipped_artist(artist.name)
+        }
+        return replace(extended, skipped_credit_keys=frozenset(credit_keys - extended.tags.keys()))
+
+    def find_misspellings(self, snapshot: Snapshot) -> dict[str, str]:
+        """Map each name in the file that matches no artist of `snapshot` to a similar artist name, if any."""
+        spellings = _find_spellings(self.artist_names, snapshot)
+        unmatched = [name for name in self.artist_names if not spellings[get_name_key(name)]]
         if not unmatched:
             return {}
         # Deferred, because every command imports this module and few runs get this far.
@@ -71,7 +104,8 @@ class Overrides:
 
         # Do not suggest an artist that the file names elsewhere, such as the target of [same].
         named_keys = set(map(get_name_key, self.artist_names))
-        candidates = {name: _get_fuzzy_key(name) for key, name in names_by_key.items() if key not in named_keys}
+        names = (artist.name for artist in snapshot.artists)
+        candidates = {name: _get_fuzzy_key(name) for name in names if get_name_key(name) not in named_keys}
         scorer = distance.OSA.normalized_similarity
         suggestions = {}
         for name in unmatched:
@@ -88,11 +122,14 @@ class Overrides:
         return name if key in self.skipped_keys else self.merge_targets.get(key, name)
 
     def apply_to_snapshot(self, snapshot: Snapshot) -> Snapshot:
-        """Return `snapshot` with its artists merged, skipped and retagged."""
-        if not (self.skipped_keys or self.merge_targets or self.tags):
+        """Return `snapshot` with its artists merged, skipped and retagged, in any of their spellings."""
+        return self.extend_to_spellings(snapshot).apply_entries(snapshot)
+
+    def apply_entries(self, snapshot: Snapshot) -> Snapshot:
+        """Return `snapshot` with the entries applied to exactly the names that they have."""
+        if not self.artist_names:
             return snapshot
-        artists = self._merge_artists(snapshot.artists)
-        return replace(snapshot, artists=list(map(self._apply_to_artist, artists)))
+        return replace(snapshot, artists=list(map(self._apply_to_artist, self._merge_artists(snapshot.artists))))
 
     def _merge_artists(self, artists: Sequence[Artist]) -> Sequence[Artist]:
         """Apply [same]. A merge target that is in `artists` and has tags keeps its spelling and tags."""
@@ -111,7 +148,7 @@ class Overrides:
 
     def _apply_to_artist(self, artist: Artist) -> Artist:
         key = get_name_key(artist.name)
-        if key in self.skipped_keys:
+        if key in self.skipped_keys or key in self.skipped_credit_keys:
             return artist._replace(tags=EMPTY_MAPPING, reason=SKIPPED)
         return artist._replace(tags=self.tags[key], reason=None) if key in self.tags else artist
 
@@ -129,6 +166,32 @@ def load_overrides(data_directory: Path) -> Overrides:
         return _parse_overrides(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, InputError, RecursionError) as error:
         raise InputError(f"Invalid corrections file {path}: {error}.") from error
+
+
+def _find_spellings(names: Sequence[str], snapshot: Snapshot) -> dict[str, set[str]]:
+    """Map the key of each of `names` to the name keys of the artists of `snapshot` that it spells.
+
+    Those are the artist of that name, or the one that it was merged into unless it is a credit, and any with a
+    loosely equal name that the service does not know as a different artist.
+    """
+    if not names:
+        return {}
+    artists = {get_name_key(artist.name): artist for artist in snapshot.artists}
+    keys_by_loose_key = defaultdict(list)
+    for key in artists:
+        keys_by_loose_key[get_loose_key(key)].append(key)
+    respellings = {
+        get_name_key(name): get_name_key(targets[0])
+        for name, targets in snapshot.renames.items()
+        if get_loose_key(targets[0]) not in list_credited_keys(name) - {get_loose_key(name)}
+    }
+    spellings = {}
+    for key in map(get_name_key, names):
+        own_key = key if key in artists else respellings.get(key, key)
+        has_tags = own_key in artists and artists[own_key].tags
+        similar_keys = keys_by_loose_key[get_loose_key(own_key)]
+        spellings[key] = {other for other in similar_keys if other == own_key or not (has_tags and artists[other].tags)}
+    return spellings
 
 
 def _get_fuzzy_key(name: str) -> str:

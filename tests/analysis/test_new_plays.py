@@ -34,7 +34,7 @@ def test_history_reports_new_plays_instead_of_ranks(run_cli, server, set_clock):
     assert "5 plays of 2 artists" in text and "jazz (80%, usually 25%)" in text and "Climbers" not in text
 
 
-def test_crossing_the_limit_gives_no_new_plays(run_cli, server, set_clock):
+def test_new_plays_of_an_artist_that_crosses_the_limit_are_known(run_cli, server, set_clock):
     server.table = TAGS
     april = {"Ada": 9, "Bo": 3, "Cy": 2}
     write_history({"2024-04": april})
@@ -42,7 +42,7 @@ def test_crossing_the_limit_gives_no_new_plays(run_cli, server, set_clock):
     set_clock(30)
     write_history({"2024-04": april, "2024-05": {"Cy": 5, "Di": 6}})
     new_plays = run_cli.json("refresh", "mine.csv", "-k", 1, "--limit", 3)["changes"]["new_plays"]
-    assert new_plays["artists"] == [{"name": "Di", "plays": 6}]
+    assert new_plays["artists"] == [{"name": "Di", "plays": 6}, {"name": "Cy", "plays": 5}]
 
 
 @pytest.mark.parametrize(("jazz_plays", "expected"), [(9, ["Cy", "Di"]), (1, ["Di", "Cy"])])

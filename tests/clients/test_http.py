@@ -8,9 +8,8 @@ import pytest
 import requests
 
 from lastfm_clusters.clients import transport
-from lastfm_clusters.clients.http import PermanentRequestError
 from lastfm_clusters.clients.lastfm import LastFmClient
-from lastfm_clusters.clients.transport import TransientRequestError
+from lastfm_clusters.clients.transport import PermanentRequestError, TransientRequestError
 from lastfm_clusters.config import Settings
 from tests.clients.mocks import ROCK_RESPONSE
 from tests.fake_server import API_KEY

@@ -30,7 +30,7 @@ def make_zip(members):
 
 def read_play_counts(name):
     """Read the input file or directory `name`, and return the play counts by artist."""
-    return {artist.name: artist.plays for artist in read_artists(Path(name)).artists}
+    return {artist.name: artist.plays for artist in read_artists(Path(name)).snapshot.artists}
 
 
 def read_directory(name):

@@ -109,7 +109,7 @@ def test_long_fetch_prints_time_estimate(run_cli, server):
     server.chart = list(server.table)
     server.plays = {"Act 0": 100}
     stderr = run_cli("fetch", "user:ann", "--limit", 101).err
-    assert "101 artists will take about" in stderr and "--limit 50" in stderr and "74% of the plays" in stderr
+    assert "101 artists will take about" in stderr and "--limit 50" in stderr and "74% of their plays" in stderr
 
 
 def test_environment_api_key_overrides_dotenv(run_cli, server, monkeypatch):
@@ -158,10 +158,10 @@ def test_cached_tags_expire_after_six_days(run_cli, server, set_clock, day, hour
 @pytest.mark.parametrize("source", ["chart", "mine.txt"])
 def test_limit_is_saved_only_after_success(run_cli, server, source):
     Path("mine.txt").write_text("\n".join(server.chart))
-    assert len(get_artists(run_cli.json("refresh", source, "--limit", 30))) == 30
+    assert len(get_cluster_ids(run_cli.json("refresh", source, "--limit", 30))) == 30
     server.inject_fault = make_artist_fault(server.chart)
     run_cli("refresh", source, "--limit", 40, status=1)
-    assert len(get_artists(run_cli.json("refresh", source))) == 30
+    assert len(get_cluster_ids(run_cli.json("refresh", source))) == 30
 
 
 @pytest.mark.parametrize("response", [UNKNOWN, (200, {"toptags": {"tag": []}})])
@@ -302,11 +302,11 @@ def test_list_shorter_than_limit_is_reported(run_cli, server):
     assert "lists only 40 of the 1,200" in run_cli("fetch", "listenbrainz", "--limit", 1200).err
 
 
-def test_report_and_timeline_state_what_limit_excluded(run_cli, server):
+def test_report_states_what_limit_excluded(run_cli, server):
     rows = "".join(
         f"Act {index},2026-01-0{day}\n" for index, plays in enumerate([5, 3, 1, 1]) for day in range(1, plays + 1)
     )
     Path("s.csv").write_text("artist,date\n" + rows)
     run_cli("fetch", "s.csv", "--limit", 2)
-    for arguments in (["cluster", "-k", 1], ["timeline"]):
-        assert "because of --limit: 2 artists, with 20% of all plays" in " ".join(run_cli(*arguments).out.split())
+    text = run_cli("cluster", "-k", 1).out
+    assert "Left out: 2 artists, with 20% of all plays" in text and "because of --limit: 2 artists" in text

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from lastfm_clusters.exceptions import Failure
-from lastfm_clusters.models import Artist, BeyondLimit, Snapshot
-from lastfm_clusters.pipeline.guards import check_month_coverage
+from lastfm_clusters.models import Snapshot
+from lastfm_clusters.pipeline.fetch.guards import check_month_coverage
 from lastfm_clusters.sources import parse_source
 from tests.factories import make_artists, write_tag_table
 from tests.fake_server import API_KEY
@@ -42,7 +42,7 @@ def test_newer_export_does_not_drop_earlier_years(run_cli, server):
     old, new = make_history_csv(server.chart[:9], 2023), make_history_csv(server.chart[:9], 2024)
     run_cli("fetch", write_file("mine/a.csv", old).parent)
     error = run_cli("fetch", write_file("mine/a.csv", new).parent, status=1).err
-    assert "2023-03" in error and "one folder" in error and "--force" in error
+    assert "2023-03" in error and "one directory" in error and "--force" in error
     run_cli("fetch", write_file("mine/b.csv", old).parent)
     # Exactly half of the plays may go.
     Path("mine/b.csv").unlink()
@@ -101,7 +101,7 @@ def test_misspelled_correction_is_warned_about(run_cli):
     text = 'skip = ["Nobody Here", "bjork"]\n[same]\n"Beatles" = "The Beatles"\n[tags]\n"Metalica" = ["jazz"]'
     write_file("data/corrections.toml", text)
     warnings = [line for line in run_cli("cluster", "sample").err.splitlines() if "corrections" in line]
-    assert [line.split("'")[1::2] for line in warnings] == [["bjork", "Björk"], ["Metalica", "Metallica"]]
+    assert [line.split("'")[1::2] for line in warnings] == [["Metalica", "Metallica"]]
 
 
 def test_tags_correction_follows_same(run_cli):
@@ -120,7 +120,6 @@ def test_warnings_and_errors_contain_no_control_characters(run_cli, server):
 
 def test_month_guard_ignores_excluded_plays_without_stored_months():
     """Before store format 3, a snapshot had only the total of the plays beyond --limit."""
-    old_artists = [Artist("Low", 9, months={"2023-01": 6, "2024-01": 3})]
-    previous = Snapshot(old_artists, beyond_limit=BeyondLimit(50, 100), is_history=True)
+    previous = Snapshot([], total_plays=109, monthly_plays={"2023-01": 6, "2024-01": 3}, is_history=True)
     with pytest.raises(Failure, match="67% of its last fetch's plays"):
-        check_month_coverage(parse_source("mine.csv"), [Artist("Low", 3, months={"2024-01": 3})], previous)
+        check_month_coverage(parse_source("mine.csv"), Snapshot([], monthly_plays={"2024-01": 3}), previous)

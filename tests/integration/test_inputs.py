@@ -94,7 +94,7 @@ def test_dated_rows_with_zero_plays_have_no_timeline(run_cli, server):
 def test_unreadable_containers_beside_export_are_skipped(make_container):
     others = {"old.zip": make_zip({"a.csv": "artist\nCan\n"})[:-30], "letter.doc": b"\xd0\xcf\x11\xe0" + bytes(600)}
     contents = read_artists(make_container(others | {"plays.csv": make_history_csv(["Low"])}))
-    assert [artist.name for artist in contents.artists] == ["Low"]
+    assert [artist.name for artist in contents.snapshot.artists] == ["Low"]
     (warning,) = contents.warnings
     assert "old.zip" in warning and "letter.doc" in contents.summary
 

@@ -2,13 +2,14 @@
 
 import itertools
 import threading
+from urllib.parse import quote
 
 import pytest
 
 import lastfm_clusters
 from lastfm_clusters.store.cache import TagCache
 from tests.fake_server import make_mbid
-from tests.helpers import get_artists
+from tests.helpers import get_artists, get_cluster_ids
 from tests.integration.files import write_file
 
 SEARCH_SHED = 503, {"error": "Busy"}, {"X-RateLimit-Who": "search-shed"}
@@ -146,15 +147,20 @@ def test_unknown_name_is_added_to_credited_artists(run_cli, server, service, pla
     [
         ({"Queen": 10, "Drake": 9, "Drake feat. Future": 8}, {"Drake": 17, "Queen": 10}),
         ({"Queen": 10, "Low": 9, "Drake": 8, "Drake feat. Future": 7}, {"Drake": 15, "Queen": 10}),
+        ({"Queen": 10, "Drake": 9, "Drake & Low": 2, "Low": 1}, {"Drake": 11, "Queen": 10}),
+        ({"Queen": 10, "Low & Drake": 9, "Low": 2, "Drake": 1}, {"Low": 11, "Drake": 10, "Queen": 10}),
         ({"Queen": 10, "Drake feat. Low": 9, "Drake feat. Future": 8}, {"Drake": 17, "Queen": 10}),
         ({"Queen": 10, "Drake": 9, "Queen & Drake": 2}, {"Queen": 12, "Drake": 11}),
         ({"Queen": 10, "Drake": 9, "Drake & Guest": 2}, {"Drake": 11, "Queen": 10}),
-        ({"Queen": 10, "Drake": 9, "Drake & Queen": 2}, {"Queen": 10, "Drake": 9}),
+        ({"Queen": 10, "Drake": 9, "Drake & Queen": 2}, {"Queen": 10, "Drake": 9, "Drake & Queen": 2}),
     ],
 )
 def test_plays_are_summed_before_limit(run_cli, server, service, play_counts, expected):
     server.table = {name: {"rock": 9} for name in ["Queen", "Drake", "Low", "Drake & Queen"]}
-    assert refresh_plays(run_cli, play_counts, "--limit", 2, "--tags-from", service) == expected
+    plays = refresh_plays(run_cli, play_counts, "--limit", 2, "--tags-from", service)
+    report = run_cli.json("cluster", "mine.csv", "-k", 1)
+    assert {name: plays[name] for name in get_cluster_ids(report)} == expected
+    assert report["total_plays"] == sum(play_counts.values())
 
 
 @pytest.mark.parametrize(("service", "expected_tags"), [("musicbrainz", {"jazz": 4}), ("file", {"metal": 1})])
@@ -186,7 +192,45 @@ def test_tags_from_file_requires_genres(run_cli, server):
 def test_kept_name_that_merges_into_spelling_beyond_limit_keeps_its_plays(run_cli, keyless_server):
     write_file("mine.csv", "artist,plays,genre\nBeyonce,100,\nMuse,50,rock\nBlur,20,britpop\nBeyoncé,1,pop\n")
     artists = get_artists(run_cli.json("refresh", "mine.csv", "-k", 1, "--tags-from", "file", "--limit", 2))
-    assert {name: artist["plays"] for name, artist in artists.items()} == {"Beyoncé": 101, "Muse": 50}
+    assert {name: artist["plays"] for name, artist in artists.items()} == {"Beyoncé": 101, "Muse": 50, "Blur": 20}
+    assert artists["Blur"]["reason"] == "beyond limit"
+
+
+@pytest.mark.parametrize("response", [(500, {"error": "Internal"}), (400, {"error": "Bad"}), SEARCH_SHED])
+def test_name_that_causes_an_error_fails_alone(keyless_server, response):
+    write_library(keyless_server, 50)
+    keyless_server.inject_fault = lambda query: response if '"Band 27"' in query.get("query", "") else None
+    assert lastfm_clusters.fetch("mine.txt").failed == ["Band 27"]
+
+
+@pytest.mark.parametrize("response", [(500, {"error": "Internal"}), (400, {"error": "Bad"}), SEARCH_SHED])
+def test_outage_ends_a_large_fetch_after_few_requests(run_cli, keyless_server, response):
+    write_library(keyless_server, 2000)
+    keyless_server.inject_fault = lambda query: response
+    assert "unavailable" in run_cli("fetch", "mine.txt", status=1).err and len(keyless_server.requests) <= 80
+
+
+def test_global_load_shedding_is_retried(keyless_server):
+    write_library(keyless_server, 1)
+    shed = 503, {"error": "Busy"}, {"X-RateLimit-Who": "global"}
+    keyless_server.inject_fault = lambda query: shed if len(keyless_server.requests) < 10 else None
+    assert lastfm_clusters.fetch("mine.txt").failed == []
+
+
+def test_query_has_at_most_3500_bytes(keyless_server):
+    keyless_server.table = {f"Сводный оркестр {number}": {"rock": 5} for number in range(40)}
+    lastfm_clusters.fetch(write_file("mine.txt", "\n".join(keyless_server.table)))
+    assert 3000 < max(len(quote(request["query"], safe="")) for request in keyless_server.requests) <= 3500
+
+
+def test_only_a_loose_match_is_searched_again(keyless_server):
+    keyless_server.table = {"The Moon": {"metal": 5}, "Ye": {"soul": 5}}
+    keyless_server.aliases = {"Ye": ["Kanye West"]}
+    lastfm_clusters.fetch(write_file("mine.txt", "Moon\nKanye West\n"))
+    keyless_server.table["Moon"] = {"jazz": 5}
+    keyless_server.requests = []
+    assert lastfm_clusters.fetch("mine.txt", max_age=0).artists[0].tags == {"jazz": 5}
+    assert keyless_server.pop_searched_names() == ["Moon"]
 
 
 @pytest.mark.parametrize(("first", "second"), [("ガロ", "カロ"), ("किशोर", "केशर")])

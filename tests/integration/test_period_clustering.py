@@ -8,7 +8,7 @@ import lastfm_clusters as lc
 from lastfm_clusters.clients import listenbrainz
 from lastfm_clusters.config import ClusterOptions
 from lastfm_clusters.exceptions import InputError
-from lastfm_clusters.models import BeyondLimit, DateRange
+from lastfm_clusters.models import DateRange
 from tests.integration.files import write_file
 
 # The artist, the day, and the number of plays on that day.
@@ -86,8 +86,8 @@ def test_corrections_apply_before_period(fetched_export):
 def test_plays_beyond_limit_follow_period(tag_server):
     lc.fetch("me.csv", limit=2)
     assert lc.cluster("me.csv", 2, period="2024").total_plays == 8
-    assert lc.cluster("me.csv", 1, period="2025").filtered.beyond_limit == BeyondLimit()
-    with pytest.raises(InputError, match="beyond the source's --limit"):
+    assert lc.cluster("me.csv", 1, period="2025").unclustered == []
+    with pytest.raises(InputError, match="higher --limit"):
         lc.cluster("me.csv", 1, period="2023")
 
 
@@ -133,6 +133,6 @@ def test_titled_period_page_names_period_and_omits_trend_by_fetch_date(run_cli, 
         Path("new.csv").write_text("artist,date\n" + "Act 1,2024-03-04\n" * play_count)
         options = ["-k", 1, "--period", 2024, "--title", "Mine", "--out", "out", "--format", "text"]
         text = run_cli("refresh", "new.csv", *options).out
-    assert "with 2 plays in the period 2024." in text
+    assert "2 plays by 1 artist, in 1 cluster in the period 2024." in text
     assert "Date (UTC)" not in Path("out/report.html").read_text()
     assert "Date (UTC)" in Path("out/trend.svg").read_text()

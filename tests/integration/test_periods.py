@@ -28,11 +28,15 @@ def history(run_cli, server):
 def test_period_selects_plays_and_ranks(run_cli, history):
     report = run_cli.json("cluster", "mine.csv", "-k", 1, "--period", 2024)
     assert report["period"] == {"from": "2024-01-01", "to": "2024-12-31"}
-    assert {name: (a["plays"], a["rank"]) for name, a in get_artists(report).items()} == {"Bo": (2, 1), "Ada": (1, 2)}
-    assert "3 artists" not in (text := run_cli("cluster", "mine.csv", "-k", 1, "--period", 2024).out)
+    assert {name: (a["plays"], a["rank"]) for name, a in get_artists(report).items()} == {
+        "Bo": (2, 1),
+        "Ada": (1, 2),
+        "Di": (1, 3),
+    }
+    assert "4 plays by 3 artists" in (text := run_cli("cluster", "mine.csv", "-k", 1, "--period", 2024).out)
     assert "2 artists, 75% of plays" in text
     assert run_cli.json("explain", "Cy", "mine.csv")["reason"] == "outside period"
-    assert sum(period["plays"] for period in run_cli.json("timeline", "mine.csv")["periods"]) == 3
+    assert sum(period["plays"] for period in run_cli.json("timeline", "mine.csv")["periods"]) == 4
 
 
 def test_compare_applies_period_to_dated_source_only(run_cli, history):

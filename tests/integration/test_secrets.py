@@ -57,7 +57,7 @@ def test_private_session_plays_are_skipped(flags):
         for name, flag in zip(("Low", "Can"), flags, strict=True)
     ]
     contents = read_artists(write_file("mine/extended.json", json.dumps(plays)))
-    assert [artist.name for artist in contents.artists] == ["Low"]
+    assert [artist.name for artist in contents.snapshot.artists] == ["Low"]
     assert "1 play in a private session" in contents.summary
     account_play = {"endTime": "2024-05-06 10:00", "artistName": "Can", "msPlayed": 99_000}
     write_file("mine/account.json", json.dumps([account_play]))

@@ -29,12 +29,12 @@ def write_input(content):
 
 
 def parse_artists(content):
-    return read_artists(write_input(content)).artists
+    return read_artists(write_input(content)).snapshot.artists
 
 
 def parse_play_counts(content, columns=None):
     contents = read_artists(write_input(content), columns and parse_columns(columns))
-    return {artist.name: artist.plays for artist in contents.artists}
+    return {artist.name: artist.plays for artist in contents.snapshot.artists}
 
 
 def get_summary(content):

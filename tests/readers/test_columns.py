@@ -27,7 +27,7 @@ def test_explicit_columns_override_detection(content, columns):
 
 def test_explicit_columns_define_tag_table():
     contents = read_artists(write_input("a,b,c\nrock,Low,2.5\n"), parse_columns("artist=b,tag=a,weight=c"))
-    assert contents.has_tags and contents.artists[0].tags == {"rock": 2.5}
+    assert contents.has_tags and contents.snapshot.artists[0].tags == {"rock": 2.5}
 
 
 @pytest.mark.parametrize("text", ["", "plays=a", "artist=", "artist=a,song=b", "artist=a,artist=b", "artist=a,tag=b"])

@@ -143,7 +143,7 @@ def test_error_names_file_and_cause(content, cause):
 )
 def test_limits_apply_across_nested_zips(monkeypatch, limit, value, cause):
     path = write_input(make_zip({"a": "Low,1\n" * 700, "b.zip": make_zip({"c": "Can,1\n" * 700})}))
-    assert len(read_artists(path).artists) == 2
+    assert len(read_artists(path).snapshot.artists) == 2
     monkeypatch.setattr(limits, limit, value)
     with pytest.raises(InputError, match=f"limit of {value:,} .*{cause}"):
         read_artists(path)

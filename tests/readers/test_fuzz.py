@@ -89,8 +89,8 @@ def check_read_invariants(content, columns=None):
     except InputError as error:
         assert "input_file" in str(error)
     else:
-        assert contents.artists and contents.summary.encode()
-        for artist in contents.artists:
+        assert contents.snapshot.artists and contents.summary.encode()
+        for artist in contents.snapshot.artists:
             assert artist.name.strip().encode() and sum(artist.months.values()) <= (artist.plays or 0)
 
 

@@ -93,8 +93,9 @@ def test_account_history_adds_later_plays_but_restores_no_private_ones():
 def test_playlist_counts_every_row_and_adds_nothing_to_a_history():
     playlist = "Track URI,Track Name,Artist Name(s),Added At\n" + "spotify:track:a,A,Low;Can,2024-05-06T10:00:00Z\n" * 2
     contents = read_artists(write_input(make_zip({"a.csv": playlist, "b.csv": playlist})))
-    assert [(artist.plays, artist.months) for artist in contents.artists] == [(4, {"2024-05": 4})] * 2
-    assert (contents.count_unit, contents.is_history) == ("track credit", False)
+    assert [(artist.plays, artist.months) for artist in contents.snapshot.artists] == [(4, {"2024-05": 4})] * 2
+    assert (contents.snapshot.count_unit, contents.snapshot.is_history) == ("track", False)
+    assert (contents.snapshot.total_plays, contents.snapshot.monthly_plays) == (4, {"2024-05": 4})
     assert count_zip_plays(playlist, f"artist,date\nYes,{NOON}\n") == {"Yes": 1}
 
 
@@ -107,7 +108,7 @@ def test_table_with_guessed_artist_column_gives_way():
 
 def test_empty_date_is_a_play_except_in_lastfm_formats():
     contents = read_artists(write_input(f"artist,track,date\nLow,A,{NOON}\nLow,A,\nLow,A,\n"))
-    assert [(artist.plays, artist.months) for artist in contents.artists] == [(3, {"2024-05": 1})]
+    assert [(artist.plays, artist.months) for artist in contents.snapshot.artists] == [(3, {"2024-05": 1})]
     assert "2 of the 3 rows" in contents.warnings[0]
     assert parse_play_counts(make_scrobbles(("Low", NOON)) + ",Can,A\n") == {"Low": 1}
 
@@ -177,7 +178,10 @@ def test_listen_with_several_artists_counts_for_each_with_its_id():
 )
 def test_library_format_gives_counts_and_unit(content, plays, unit):
     contents = read_artists(write_input(content))
-    assert ({artist.name: artist.plays for artist in contents.artists}, contents.count_unit) == (plays, unit)
+    assert ({artist.name: artist.plays for artist in contents.snapshot.artists}, contents.snapshot.count_unit) == (
+        plays,
+        unit,
+    )
 
 
 def test_genres_count_rows_and_prefer_sole_credits():
@@ -193,7 +197,7 @@ def test_summary_names_files_unambiguously_and_public_summary_names_none():
     members = {"2023/plays.csv": make_scrobbles(("Low", NOON)), "old/plays.csv": "artist,plays\nCan,1\n"}
     contents = read_artists(write_input(make_zip(members)))
     assert contents.summary.endswith("; read 2023/plays.csv; passed over old/plays.csv")
-    assert contents.public_summary == "Last.fm scrobbles: 1 artist, 1 play from 2024-05-06 to 2024-05-06"
+    assert contents.snapshot.read_summary == "Last.fm scrobbles: 1 artist, 1 play from 2024-05-06 to 2024-05-06"
 
 
 def test_private_play_in_two_copies_is_subtracted_once():

@@ -17,7 +17,11 @@ def override_contents(monkeypatch):
     read_artists = loading.read_artists
 
     def override(**fields):
-        monkeypatch.setattr(loading, "read_artists", lambda *arguments: replace(read_artists(*arguments), **fields))
+        def read_with_fields(*arguments):
+            contents = read_artists(*arguments)
+            return replace(contents, snapshot=replace(contents.snapshot, **fields))
+
+        monkeypatch.setattr(loading, "read_artists", read_with_fields)
 
     return override
 
@@ -29,10 +33,10 @@ def write_dated_rows(rows):
 
 
 def test_reports_use_count_unit_and_show_read_summary(run_cli, server, override_contents):
-    override_contents(count_unit="track credit", public_summary=READ_SUMMARY)
+    override_contents(count_unit="track", read_summary=READ_SUMMARY)
     write_dated_rows((name, "2024-05") for name in server.chart[:6])
     report = run_cli("refresh", "mine.csv", "-k", 2, "--limit", 5, "--format", "text").out
-    assert "with 5 track credits" in report and "of all tracks" in " ".join(report.split())
+    assert "6 tracks by 6 artists" in report and "of all tracks" in " ".join(report.split())
     assert READ_SUMMARY in " ".join(report.split()) and max(map(len, report.splitlines())) <= 100
     outputs = [
         report,
@@ -48,7 +52,7 @@ def test_reports_use_count_unit_and_show_read_summary(run_cli, server, override_
 
 
 def test_tag_table_report_shows_read_summary(run_cli, override_contents):
-    override_contents(public_summary="A tag table: 2 artists")
+    override_contents(read_summary="A tag table: 2 artists")
     Path("tags.csv").write_text("artist,tag,weight\nOwl,rock,1\nNewt,jazz,1\n")
     assert "A tag table: 2 artists" in run_cli("cluster", "tags.csv", "-k", 2, "--format", "text").out
 

@@ -59,13 +59,13 @@ def test_single_snapshot_gives_bars_and_equal_lines_are_apart(refresh_on_day):
     assert len(set(lines[:2])) == 2
 
 
-def test_timeline_fades_sparse_period_and_gives_reasons(run_cli, server):
+def test_timeline_fades_sparse_period_and_shows_left_out_share(run_cli, server):
     server.table = make_artists(jazz=1)
     Path("s.csv").write_text("artist,plays,date\njazz 0,1,2021-01-05\njazz 0,90,2024-05-06\nGarage,9,2024-05-06\n")
     run_cli("refresh", "s.csv", "-k", 1)
     run_cli("timeline", "s.csv", "--by", "month", "--out", "out")
     root, text = parse_svg("out/timeline.svg")
-    assert "A faded month has fewer than 20 plays" in text and "left out: not found" in text
+    assert "A faded month has fewer than 20 plays" in text and "left out" in text
     assert {"1", "2021", "2022", "2023", "2024"} <= set(root.itertext())
 
 

@@ -22,22 +22,21 @@ def report_directory(run_cli, server):
 
 def test_overview_shares_are_of_all_plays(report_directory):
     text = (report_directory / "report.txt").read_text()
-    rows = re.findall(r"(jazz|metal|\(left out\)|\(beyond --limit\)) +1 +(\d+)%", text)
-    assert rows == [("jazz", "30"), ("metal", "10"), ("(left out)", "55"), ("(beyond --limit)", "5")]
+    rows = re.findall(r"(jazz|metal|\(left out\)) +\d +(\d+)%", text)
+    assert rows == [("jazz", "30"), ("metal", "10"), ("(left out)", "60")]
     assert "1 artist, 30% of plays" in text
     assert "75%" not in text
     assert re.findall(r'"percent": ?"(\d+)%"', (report_directory / "report.html").read_text()) == [
         "30",
         "10",
-        "55",
-        "5",
+        "60",
     ]
 
 
 def test_timeline_shares_equal_overview_shares(run_cli, report_directory):
-    assert re.search(r"2024-05 +30% +10% +55% +5%", run_cli("timeline", "mine.csv", "--out", "out").out)
-    assert "beyond --limit" in (report_directory / "timeline.svg").read_text()
-    assert run_cli.json("timeline", "mine.csv")["periods"][0]["plays"] == 19
+    assert re.search(r"2024-05 +30% +10% +60%", run_cli("timeline", "mine.csv", "--out", "out").out)
+    assert "left out" in (report_directory / "timeline.svg").read_text()
+    assert run_cli.json("timeline", "mine.csv")["periods"][0]["plays"] == 20
 
 
 def test_small_genres_share_a_line(run_cli):

@@ -78,6 +78,7 @@ def test_timeline_groups_by_utc_month_and_includes_empty_months(run_cli, refresh
     assert last == {
         "period": "2026-02",
         "plays": 4,
+        "total_plays": 4,
         "clusters": clusters,
         "unclustered": 1,
         "top_genre": "ska",

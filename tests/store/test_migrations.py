@@ -13,7 +13,6 @@ import subprocess
 import sys
 import zlib
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -23,6 +22,15 @@ from tests.helpers import PROJECT_ROOT, get_artists, get_cluster_ids, start_proc
 
 STORE_PATH = Path("data/store.sqlite")
 EXPECTED_CLUSTER_IDS = {"Owl": 1, "Wren": 1, "Moth": 1, "Ékho": 2, "Newt": 2}
+LIMITED_PLAYS = """artist,plays,date
+Owl,7,2026-01-05
+"Earth, Wind & Fire",6,2026-01-05
+Newt,5,2026-02-07
+Ékho,3,2026-01-06
+Ekho,3,2026-01-06
+Wren,2,2026-02-08
+"Owl & Earth, Wind & Fire",1,2026-02-08
+"""
 # Runs `status` and sends itself SIGKILL after argv[1] SQL statements.
 KILL_SCRIPT = """
 import os, signal, sqlite3, sys
@@ -146,7 +154,7 @@ def dump_store():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("version", "step"), [(1, 29), (2, 13)])
+@pytest.mark.parametrize(("version", "step"), [(1, 31), (2, 17), (3, 7)])
 def test_killed_migration_is_atomic(run_cli, version, step):
     install_fixture_store(version)
     original = dump_store()
@@ -167,7 +175,7 @@ def test_killed_migration_is_atomic(run_cli, version, step):
 
 
 @pytest.mark.parametrize("max_file_size", [0, 20_000, 60_000])
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_migration_on_full_disk_keeps_old_format(run_cli, version, max_file_size):
     install_fixture_store(version)
     original = dump_store()
@@ -190,10 +198,8 @@ def test_migrated_schema_equals_new_schema(version):
     assert actual == expected
 
 
-def test_format_2_migration_keeps_bodies_and_derives_new_data():
+def test_format_2_migration_derives_new_data():
     install_fixture_store(2)
-    query = ["SELECT body FROM snapshots ORDER BY id"]
-    bodies = execute_statements(query)
     with open_store(STORE_PATH.parent) as store:
         snapshots = store.snapshots
         history_keys = [
@@ -203,19 +209,26 @@ def test_format_2_migration_keeps_bodies_and_derives_new_data():
         ]
         assert [Path(key).name for key in history_keys] == ["plays.csv"]
         assert store.appearances.load_appearances(history_keys[0])["owl"].peak_rank == 1
-    assert execute_statements(query) == bodies
 
 
-def test_months_beyond_limit_make_no_new_snapshot_after_migration():
-    install_fixture_store(2)
+def test_format_3_totals_and_joined_renames_survive(run_cli, server, set_clock):
+    """The fixture is LIMITED_PLAYS, refreshed with --limit 3 and -k 2."""
+    install_fixture_store("3-limit")
+    report = run_cli.json("cluster", "plays.csv", "-k", 2)
+    assert (
+        report["total_plays"] == 28 and report["corrections"]["Owl & Earth, Wind & Fire"] == "Owl, Earth, Wind & Fire"
+    )
+    assert "Left out: 3 artists, with 29% of all plays" in run_cli("cluster", "plays.csv", "-k", 2).out
+    assert [period["unclustered"] for period in run_cli.json("timeline", "plays.csv")["periods"]] == [6, 2]
     with open_store(STORE_PATH.parent) as store:
-        key = next(key for key in store.snapshots.list_source_keys() if key.endswith("plays.csv"))
-        old = store.snapshots.load_snapshot(store.snapshots.get_latest_metadata(key).id)
-        assert old.beyond_limit.months == {}
-        for month, expected_is_new in [("2026-02", False), ("2026-03", True)]:
-            snapshot = replace(old, beyond_limit=old.beyond_limit._replace(months={month: 1}))
-            stored, is_new = store.snapshots.save_snapshot(key, snapshot, 0)
-            assert is_new == expected_is_new and store.snapshots.load_snapshot(stored.id) == stored
+        assert store.snapshots.load_snapshot(1).renames == {"Owl & Earth, Wind & Fire": ["Owl", "Earth, Wind & Fire"]}
+
+    # The two spellings of Ékho now count as one, and displace Newt.
+    server.table = {name: {"rock": 9, "pop": len(name)} for name in ("Owl", "Earth, Wind & Fire", "Newt", "Ékho")}
+    Path("plays.csv").write_text(LIMITED_PLAYS, "utf-8")
+    set_clock(9)
+    changes = run_cli.json("refresh", "plays.csv", "-k", 2)["changes"]
+    assert changes["entered"] == changes["left"] == changes["ranks"] == changes["new_plays"]["artists"] == []
 
 
 def test_format_3_store_opens_with_all_data(run_cli):
@@ -227,10 +240,11 @@ def test_format_3_store_opens_with_all_data(run_cli):
     assert report["changes"]["entered"] == ["Newt"]
     assert get_cluster_ids(report) == {"Owl": 1, "Wren": 1, "Lark": 1, "Ékho": 2, "Newt": 2}
     text = run_cli("cluster", "liked.csv", "-k", 2, "--format", "text").out
-    assert "with 5 track credits" in text and "CSV: 3 artists" in text
+    assert "6 track credits by 3 artists" in text and "CSV: 3 artists" in text
     with open_store(STORE_PATH.parent) as store:
         assert store.snapshots.load_snapshot(2).period == ("2027-01-02", "2027-01-08")
-        assert store.snapshots.load_snapshot(3).beyond_limit == (1, 1, {"2026-03": 1})
+        limited = store.snapshots.load_snapshot(3)
+        assert (limited.unlisted_count, limited.total_plays, limited.monthly_plays["2026-03"]) == (1, 6, 1)
         assert store.snapshots.load_snapshot(4).is_history
         assert store.appearances.load_appearances("chart")["owl"] == ("Owl", 1, 2, 1, 2, 2)
         assert store.get_cache("musicbrainz", 0).load_results("name", ["Owl"])["Owl"].mbid.endswith("0001")
@@ -254,4 +268,4 @@ def test_format_2_store_opens_with_all_data(run_cli, server, set_clock):
     assert [(period["period"], period["plays"]) for period in periods] == [("2026-01", 2), ("2026-02", 1)]
     set_clock(9)
     Path("plays.csv").write_text("Wer,Wann\nOwl,2026-01-05\nOwl,2026-01-06\nNewt,2026-02-07\nWren,2026-02-08\n")
-    assert "--limit keeps the first 2" in run_cli("fetch", "plays.csv").err and not server.requests
+    assert "--limit looks up the first 2" in run_cli("fetch", "plays.csv").err and not server.requests

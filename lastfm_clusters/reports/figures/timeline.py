@@ -10,7 +10,7 @@ import numpy as np
 from ...analysis.timeline import Period, Timeline
 from ...models import UNCLUSTERED_LABEL
 from ...text import format_percent
-from .. import formatting, report_summary
+from .. import formatting
 from . import charts, svg
 from .charts import LinearScale
 
@@ -23,7 +23,6 @@ MAX_MONTH_TICKS = 24
 # The shares of a period with fewer plays are mostly sampling noise.
 MIN_PERIOD_PLAYS = 20
 MIN_LABELED_BAND_HEIGHT = svg.LINE_HEIGHT
-BEYOND_LIMIT_COLOR = "#d9d9d9"
 LABEL_SEARCH_STEP = 8
 LABEL_SAMPLE_COUNT = 24
 
@@ -64,7 +63,7 @@ def render_timeline_svg(timeline: Timeline, width: int = svg.DEFAULT_WIDTH) -> s
     date_range = " to ".join(dict.fromkeys([periods[0].period, periods[-1].period]))
     return svg.render_figure(
         result.title or f"Listening in {formatting.format_source_name(result)}, by {timeline.by}",
-        f"{date_range}. {sparse_note}{report_summary.describe_unfetched(result)}",
+        f"{date_range}. {sparse_note}",
         body + legend,
         (width, height),
         formatting.format_attribution(result),
@@ -88,14 +87,8 @@ def _build_bands(timeline: Timeline) -> list[_Band]:
         if bands[index].color == bands[index - 1].color:
             neighbor_colors = {band.color for band in bands[index - 1 : index + 2]}
             bands[index] = bands[index]._replace(color=next(c for c in svg.PALETTE[::-1] if c not in neighbor_colors))
-    reasons = ", ".join(dict.fromkeys(str(artist.reason) for artist in timeline.result.unclustered))
-    excluded_bands = [
-        _Band(f"{UNCLUSTERED_LABEL}: {reasons}", svg.GRAY, [period.unclustered for period in timeline.periods]),
-        _Band(
-            report_summary.BEYOND_LIMIT_LABEL, BEYOND_LIMIT_COLOR, [period.beyond_limit for period in timeline.periods]
-        ),
-    ]
-    return bands + [band for band in excluded_bands if any(band.plays)]
+    left_out_plays = [period.unclustered for period in timeline.periods]
+    return [*bands, _Band(UNCLUSTERED_LABEL, svg.GRAY, left_out_plays)] if any(left_out_plays) else bands
 
 
 def _find_sparse_periods(periods: Sequence[Period]) -> list[int]:
@@ -133,7 +126,7 @@ def _draw_bands(
     boundaries = []
     for index, period in enumerate(periods):
         cumulative_plays = accumulate((band.plays[index] for band in bands), initial=0)
-        boundaries.append([y_scale(plays / (period.total_plays or 1)) for plays in cumulative_plays])
+        boundaries.append([y_scale(plays / (period.plays or 1)) for plays in cumulative_plays])
     # Periods without plays split the chart into segments of consecutive period indices.
     groups = groupby(range(len(periods)), lambda index: periods[index].total_plays > 0)
     segments = [list(indices) for has_plays, indices in groups if has_plays]

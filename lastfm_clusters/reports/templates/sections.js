@@ -4,7 +4,7 @@ const OVERVIEW_ARTIST_COUNT = 8;
 const MAX_CLUSTERS_WITH_OVERVIEW_ARTISTS = 12;
 // Each artist's link in its cluster card or in the list of excluded artists.
 const linksByArtist = new Map();
-const maxShare = Math.max(...[...data.clusters, ...data.excludedShares].map(row => row.share));
+const maxShare = Math.max(...[...data.clusters, data.leftOut].map(row => row.share));
 
 /** Return the attributes that give an element and its descendants the cluster's color. */
 const getColorAttributes = cluster => ({ style: `--cluster-color: ${cluster.color}` });
@@ -81,11 +81,11 @@ function createOverviewRow(cluster) {
 }
 
 /** Return the overview's row for plays that are in no cluster. */
-function createExcludedRow({ name, share, percent }) {
+function createExcludedRow({ share, percent }) {
   return createElement(
     "div",
     { class: "excluded faint" },
-    createElement("span", {}, name),
+    createElement("span", {}, "left out"),
     createBar(share / maxShare),
     createElement("span", {}, percent),
   );
@@ -134,7 +134,7 @@ function renderSection(id, ...children) {
 function renderOverview() {
   getElement("summary").textContent = data.summary;
   const heading = createElement("h2", {}, `Clusters, by share of ${data.artists.plays ? data.countNoun : "artists"}`);
-  renderSection("groups", heading, data.clusters.map(createOverviewRow), data.excludedShares.map(createExcludedRow));
+  renderSection("groups", heading, data.clusters.map(createOverviewRow), data.leftOut.share > 0 && createExcludedRow(data.leftOut));
 }
 
 /** Return a section that lists artists with their counts, as bars in their clusters' colors. */
@@ -170,10 +170,10 @@ function renderClusterCards() {
   renderSection("cards", data.clusters.map(cluster => createClusterCard(cluster, maxTagWeight)));
 }
 
-/** Render the unclustered artists by reason, except those that are no longer in the source. */
+/** Render the unclustered artists by reason, except those that were not looked up or are no longer in the source. */
 function renderExcludedArtists() {
   const groups = Object.keys(data.reasons)
-    .filter(reason => reason !== "left")
+    .filter(reason => reason !== "left" && reason !== "beyond limit")
     .map(reason => ({ reason, members: artists.filter(artist => artist.reason === reason) }))
     .filter(({ members }) => members.length > 0);
   renderSection(

@@ -1,17 +1,22 @@
-"""Requesting a source's list of top artists from its service, and validating the list."""
+"""Fetching a service's list of top artists, with their tags."""
 
 import logging
 import time
+from dataclasses import replace
 
-from ..clients.http import NotFoundError, PermanentRequestError
-from ..clients.protocols import ArtistList, ArtistListClient
-from ..clients.transport import TransientRequestError
-from ..config import DEFAULT_LIMIT, Settings
-from ..exceptions import Failure, InputError
-from ..models import Snapshot
-from ..sources import Source
-from ..text import format_count, format_iso_timestamp
-from .guards import RETRY_REMEDY, check_list_length
+from ...clients.protocols import ArtistList, ArtistListClient
+from ...clients.transport import NotFoundError, PermanentRequestError, TransientRequestError
+from ...config import DEFAULT_LIMIT, ClusterOptions, FetchOptions, Settings
+from ...exceptions import Failure, InputError
+from ...models import LASTFM, MUSICBRAINZ, Snapshot
+from ...sources import Source
+from ...text import format_count, format_iso_timestamp
+from ..context import Context
+from ..maintenance import check_lastfm_quota
+from .guards import RETRY_REMEDY, check_limit_reduction, check_list_length
+from .names import resolve_names
+from .snapshot import Fetched, save_snapshot
+from .tag_lookup import TagLookup, check_lookup_count, create_tag_client
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +28,39 @@ NOT_FOUND_MESSAGES = {
 }
 
 
-def fetch_top_artists(
+def fetch_service_list(
+    context: Context, source: Source, options: FetchOptions, cluster_options: ClusterOptions
+) -> Fetched:
+    """Request `source`'s top artists and their tags, and save them as its snapshot."""
+    # Invalid input must stop the fetch before its first request.
+    service = MUSICBRAINZ if source.kind == "listenbrainz" else LASTFM
+    if options.columns:
+        raise InputError(f"--columns applies to files, and {source.label} is not a file.")
+    if options.tags_from not in (None, service):
+        raise InputError(f"--tags-from applies to files. The tags of {source.label} come from {service}.")
+    if cluster_options.period:
+        raise InputError(f"--period needs an export with dates, and {source.label} is a service's list.")
+    overrides, state = context.overrides, context.load_state(source)
+    limit = options.limit or state.limit or DEFAULT_LIMIT
+    check_lookup_count(limit)
+    client = create_tag_client(context.settings, service)
+
+    with context.acquire_lock("fetch"):
+        if service == LASTFM:
+            check_lastfm_quota(context)
+        previous = context.load_stored_snapshot(source)
+        if previous and options.limit and state.history_key and not options.force:
+            check_limit_reduction(source, limit, previous)
+        artist_list = _fetch_top_artists(client.list_client, context.settings, source, limit, previous, options.force)
+        lookup = TagLookup(context, source, client, options, previous, len(artist_list.artists))
+        top_tags = lookup.fetch_top_tags()
+        artists, renames = resolve_names(lookup.add_tags(artist_list.artists), lookup, overrides.artist_names)
+        snapshot = Snapshot(artists, service, top_tags, renames, period=artist_list.period)
+        options = replace(options, limit=options.limit or state.limit)
+        return save_snapshot(context, source, snapshot, lookup.failed_names, options, cluster_options)
+
+
+def _fetch_top_artists(
     client: ArtistListClient,
     settings: Settings,
     source: Source,
