@@ -7,11 +7,10 @@ import sys
 import time
 from unittest.mock import patch
 
+from benchmarks.commands import CLI_COMMAND, back_up_directory, create_environment, measure_seconds
 from lastfm_clusters import fetch
 from lastfm_clusters.__main__ import run_command
 from tests.factories import make_genre_table
-
-from .commands import CLI_COMMAND, back_up_directory, create_environment, measure_seconds
 
 SECONDS_PER_DAY = 24 * 60 * 60
 

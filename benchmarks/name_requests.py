@@ -8,9 +8,8 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 import lastfm_clusters as lc
+from benchmarks.musicbrainz_server import SearchServer, generate_library
 from lastfm_clusters.exceptions import Failure
-
-from .musicbrainz_server import SearchServer, generate_library
 
 NAME_COUNTS = (100, 1000, 10_000)
 SHED_SHARE = 0.58

@@ -17,11 +17,11 @@ from .kmeans.arrays import FloatArray, IntArray
 from .kmeans.dataset import Dataset, limit_blas_threads, sum_sorted
 from .kmeans.lloyd import assign_points
 from .kmeans.points import Points
+from .kmeans.preprocessing import transform_cosine
 from .kmeans.sparse import Matrix
-from .kmeans.transforms import transform_cosine
 from .kmeans.validation import FeatureTable, align_columns
 from .models import Artist, Record, Snapshot, Tags, assign_ranks, is_dataframe
-from .readers.memory import validate_tags
+from .readers.parsers.memory import validate_tags
 from .tags.filter import filter_snapshot
 from .tags.overrides import Overrides
 

@@ -1,20 +1,53 @@
-"""Construction of named clusters, with ids, colors and members, from K-Means labels."""
+"""Construction of named clusters from K-Means labels, and the genre that each member is listed under."""
 
+import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import count
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, count
 
 import numpy as np
 
 from ..config import GENRES
+from ..kmeans.arrays import IntArray
 from ..kmeans.dataset import Dataset
 from ..kmeans.validation import FeatureTable
 from ..models import PALETTE_SIZE, Cluster, ClusterSummary, GenreCount, sort_keys_by_weight, sum_plays
 from ..tags.filter import FilteredSnapshot
-from .genre_assignment import assign_genres, score_genres
-from .matching import Assignment
-from .name_candidates import UnnamedCluster
-from .naming import name_clusters
+from .naming import UnnamedCluster, name_clusters
+
+# An artist's own genre is a candidate if its weight is at least this fraction of the heaviest one's.
+MIN_CANDIDATE_STRENGTH = 0.6
+# The same for a top-level genre. Most of a cluster shares it, so it would displace a much heavier subgenre.
+MIN_TOP_LEVEL_STRENGTH = 0.7
+# A genre is preferred if it is a candidate for at least this many members of the cluster.
+MIN_GROUP_SIZE = 3
+# In a large cluster, the bound rises to the square root of the cluster size divided by this.
+GROUP_SIZE_DIVISOR = 2
+# Added to the inverse document frequency, so that a genre that matches every artist scores above 0.
+IDF_OFFSET = 0.3
+# Exponent of a genre's inverse document frequency.
+IDF_EXPONENT = 0.7
+# Score multipliers for the genres that genres.txt marks as vague or as overused.
+VAGUE_SCORE_FACTOR = 0.5
+OVERUSED_SCORE_FACTOR = 0.6
+
+GenreScores = Mapping[str, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Assignment:
+    """Cluster labels, and their relation to the previous run.
+
+    Attributes:
+        labels: The label of each dataset row.
+        predecessors: The previous cluster that each label continues, for the labels that have one.
+        regrouped: Whether the warm start was rejected in favor of a search from scratch.
+    """
+
+    labels: IntArray
+    predecessors: Mapping[int, ClusterSummary] = field(default_factory=dict)
+    regrouped: bool = False
 
 
 def build_clusters(filtered: FilteredSnapshot, dataset: Dataset, assignment: Assignment, next_id: int) -> list[Cluster]:
@@ -83,3 +116,40 @@ def _iter_free_colors(predecessors: Iterable[ClusterSummary], next_id: int) -> I
 def _count_genres(genres: list[str | None]) -> list[GenreCount]:
     sizes = Counter(filter(None, genres))
     return [GenreCount(genre, sizes[genre]) for genre in sort_keys_by_weight(sizes)]
+
+
+def score_genres(filtered: FilteredSnapshot) -> list[GenreScores]:
+    """Score each artist's candidate genres by strength times inverse document frequency."""
+    tree = filtered.tree
+    genre_weights = {}
+    for genre, artist_count in filtered.genre_artist_counts.items():
+        weight = (IDF_OFFSET + math.log(len(filtered.artists) / artist_count)) ** IDF_EXPONENT
+        if genre in tree.vague:
+            weight *= VAGUE_SCORE_FACTOR
+        elif genre in tree.overused:
+            weight *= OVERUSED_SCORE_FACTOR
+        genre_weights[genre] = weight
+    min_strengths = {
+        genre: MIN_CANDIDATE_STRENGTH if parents else MIN_TOP_LEVEL_STRENGTH for genre, parents in tree.parents.items()
+    }
+    scores: list[GenreScores] = []
+    for artist in filtered.artists:
+        max_weight = max(artist.own_genres.values(), default=0)
+        scores.append(
+            {
+                genre: strength * genre_weights[genre]
+                for genre, weight in artist.own_genres.items()
+                if (strength := weight / max_weight) >= min_strengths[genre]
+            }
+        )
+    return scores
+
+
+def assign_genres(member_scores: Sequence[GenreScores]) -> list[str | None]:
+    """Return the genre of each member of one cluster, or None for a member without candidates."""
+    min_size = max(MIN_GROUP_SIZE, math.sqrt(len(member_scores)) / GROUP_SIZE_DIVISOR)
+    counts = Counter(chain.from_iterable(member_scores))
+    return [
+        min(scores, key=lambda genre: (counts[genre] < min_size, -scores[genre], genre), default=None)
+        for scores in member_scores
+    ]

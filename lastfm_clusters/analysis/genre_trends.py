@@ -1,13 +1,15 @@
-"""Genre counts over a source's history, and the choice of the genres that a trend figure shows."""
+"""Genre counts over a source's history, and the genres whose change is worth reporting."""
 
 from collections.abc import Mapping, Sequence
 
 from ..models import GenreTotal, SnapshotGenreCounts, sort_keys_by_weight, sum_plays
 from ..tags.filter import FilteredSnapshot
 from ..tags.genres import GenreTree
-from .genre_differences import select_significant_genres
 
 MAX_TREND_GENRES = 6
+
+# A genre is not significant if one subgenre accounts for at least this fraction of its difference.
+EXPLAINED_DIFFERENCE_FRACTION = 0.6
 
 
 def count_genres(filtered: FilteredSnapshot) -> SnapshotGenreCounts:
@@ -38,3 +40,19 @@ def select_trend_series(
     latest_values = {genre: values[-1] for genre, values in series.items()}
     genres = select_significant_genres(ranges, tree) or select_significant_genres(latest_values, tree)
     return {genre: series[genre] for genre in genres[:MAX_TREND_GENRES]}
+
+
+def select_significant_genres(differences: Mapping[str, float], tree: GenreTree) -> list[str]:
+    """Return the genres with a nonzero difference, in descending order of its magnitude.
+
+    Vague genres are omitted, as are those whose difference is mostly due to one subgenre.
+    """
+    excluded = set(tree.vague)
+    for genre, difference in differences.items():
+        for ancestor in tree.get_ancestor_weights(genre):
+            if ancestor == genre or not differences.get(ancestor):
+                continue
+            if difference / differences[ancestor] >= EXPLAINED_DIFFERENCE_FRACTION:
+                excluded.add(ancestor)
+    significant = [genre for genre in differences if differences[genre] and genre not in excluded]
+    return sorted(significant, key=lambda genre: (-abs(differences[genre]), genre))

@@ -21,7 +21,7 @@ from ..pipeline.queries import cluster_latest_snapshot, compare_snapshots
 from ..pipeline.selection import resolve_source, select_fetch_source, select_offline_source
 from ..pipeline.trends import load_genre_counts
 from ..readers.columns import parse_columns
-from ..readers.memory import TagTable
+from ..readers.parsers.memory import TagTable
 from ..sources import Source, SourceArgument, make_table_source
 from ..tags.overrides import load_overrides
 from .results import Report, Timeline

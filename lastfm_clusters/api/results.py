@@ -10,11 +10,11 @@ from ..analysis.features import build_feature_rows
 from ..analysis.results import ClusteringResult
 from ..exceptions import InputError
 from ..models import Artist, Tags
-from ..readers.memory import validate_tags
-from ..reports.csv_exports import REPORT_COLUMNS, TIMELINE_COLUMNS, iter_report_rows, iter_timeline_rows
+from ..readers.parsers.memory import validate_tags
+from ..reports.cluster.exports import REPORT_COLUMNS, REPORT_FORMAT, iter_report_rows
+from ..reports.cluster.html import create_figure_renderers, render_report_page
 from ..reports.formatting import format_attribution
-from ..reports.html import create_figure_renderers, render_report_page
-from ..reports.json_exports import REPORT_FORMAT
+from ..reports.timeline import TIMELINE_COLUMNS, iter_timeline_rows
 
 if TYPE_CHECKING:
     import pandas

@@ -164,12 +164,12 @@ def run_explain(artist: str, source_argument: str | None, output_format: str) ->
     from ..analysis.explain import explain_artist
     from ..pipeline import queries
     from ..pipeline.trends import attach_chart_runs
-    from ..reports import command_text, json_exports
+    from ..reports.explain import render_explanation_json, render_explanation_text
 
     with open_command_context() as context:
         source = select_offline_source(context, source_argument)
         result = attach_chart_runs(context, source, queries.load_last_clustering(context, source))
-    renderers = {"text": command_text.render_explanation_text, "json": json_exports.render_explanation_json}
+    renderers = {"text": render_explanation_text, "json": render_explanation_json}
     print_result(renderers[output_format](result, explain_artist(result, artist)))
 
 
@@ -191,14 +191,14 @@ def run_changes(
     Example: lastfm-clusters changes --since 2027-01-01
     """
     from ..pipeline import queries
-    from ..reports import csv_exports, json_exports, text
+    from ..reports.changes import render_changes_csv, render_changes_json, render_changes_text
 
     with open_command_context() as context:
         result = queries.query_changes(context, select_offline_source(context, source_argument), since, until)
     renderers = {
-        "text": text.render_changes_text,
-        "json": json_exports.render_changes_json,
-        "csv": csv_exports.render_changes_csv,
+        "text": render_changes_text,
+        "json": render_changes_json,
+        "csv": render_changes_csv,
     }
     print_result(renderers[output_format](result))
 
@@ -221,8 +221,8 @@ def run_timeline(
     """
     from ..analysis.timeline import build_timeline
     from ..pipeline import figures, queries
-    from ..reports import command_text, csv_exports, json_exports
     from ..reports.figures.timeline import render_timeline_svg
+    from ..reports.timeline import render_timeline_csv, render_timeline_json, render_timeline_text
 
     with open_command_context() as context:
         source = select_offline_source(context, source_argument)
@@ -231,9 +231,9 @@ def run_timeline(
             context, source, output_directory, "timeline.svg", partial(render_timeline_svg, timeline)
         )
     renderers = {
-        "text": command_text.render_timeline_text,
-        "json": json_exports.render_timeline_json,
-        "csv": csv_exports.render_timeline_csv,
+        "text": render_timeline_text,
+        "json": render_timeline_json,
+        "csv": render_timeline_csv,
     }
     print_result(renderers[output_format](timeline))
 
@@ -279,7 +279,7 @@ def run_compare(
     """
     from ..pipeline import figures, queries
     from ..pipeline.loading import load_latest_snapshot
-    from ..reports import command_text, csv_exports, json_exports
+    from ..reports.comparison import render_comparison_csv, render_comparison_json, render_comparison_text
     from ..reports.figures.comparison import render_comparison_svg
 
     with open_command_context() as context:
@@ -290,9 +290,9 @@ def run_compare(
             context, sources[0], output_directory, "compare.svg", partial(render_comparison_svg, comparison)
         )
     renderers = {
-        "text": command_text.render_comparison_text,
-        "json": json_exports.render_comparison_json,
-        "csv": csv_exports.render_comparison_csv,
+        "text": render_comparison_text,
+        "json": render_comparison_json,
+        "csv": render_comparison_csv,
     }
     print_result(renderers[output_format](comparison))
 
@@ -324,8 +324,8 @@ def run_choose_k(
     """
     from ..kmeans.api import sweep_k
     from ..pipeline import figures, points
-    from ..reports import command_text, json_exports
     from ..reports.figures.sweep import render_sweep_svg
+    from ..reports.sweep import render_sweep_json, render_sweep_text
 
     if min_k > max_k:
         raise click.UsageError(f"--min is {min_k}, which is above --max, {max_k}.")
@@ -339,9 +339,9 @@ def run_choose_k(
             context, source, output_directory, "choose-k.svg", partial(render_sweep_svg, metadata, sweep)
         )
     if output_format == "json":
-        print_result(json_exports.render_sweep_json(metadata, sweep))
+        print_result(render_sweep_json(metadata, sweep))
     else:
-        print_result(command_text.render_sweep_text(metadata, sweep, trace_input.column_notes))
+        print_result(render_sweep_text(metadata, sweep, trace_input.column_notes))
 
 
 @cli.command("steps")
@@ -417,7 +417,7 @@ def run_prune(source_argument: str | None, keep_count: int) -> None:
 
 
 def _show_report(report: "SavedReport", output_format: str | None, open_page: bool) -> None:
-    from ..reports.text import render_report_text
+    from ..reports.cluster.text import render_report_text
 
     if output_format == "text" and sys.stdout.isatty():
         print_result(render_report_text(report.result, True))

@@ -1,17 +1,218 @@
-"""The MusicBrainz client: searches for many names at once, and batch lookups by id."""
+"""Resolution of many artist names with few MusicBrainz searches.
 
-from collections.abc import Sequence
+One query holds the phrases of many names. A phrase matches every name that contains it, and a page holds only
+the 100 best hits, so a page is often truncated. A name is resolved from such a page only by a confident match.
+The others are searched again: alone if their partial matches fill the page, and otherwise in a later batch.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from ..config import Settings
 from ..models import MUSICBRAINZ, TagLookupResult
+from ..names import get_loose_key, get_name_key, get_search_key, strip_article
 from .http import HttpClient, raise_for_rejected_user_agent
 from .listenbrainz import ListenBrainzClient
-from .name_search import NAMES_PER_REQUEST, PAGE_SIZE, SPECIAL_PURPOSE_MBIDS, NameSearch, SearchPage, parse_search_page
 from .protocols import ArtistListClient, LookupMethod
+from .schemas import parse_count, parse_mbid, parse_name, parse_tag_votes, require_object, require_object_list
 from .transport import LoadSheddingError, Response
+
+PAGE_SIZE = 100
+MAX_BATCH_SIZE = 40
+# The typical number of names that a request resolves, repeated searches included.
+NAMES_PER_REQUEST = 12
+# Of a query's URL-encoded phrases. They are repeated for three fields, which keeps a query under 3,500 bytes. The
+# longest that is known to work has 4,400, and an overflow looks like an outage.
+MAX_PHRASE_BYTES = 1140
+# A name that is part of this many hits of a truncated page is searched alone.
+MIN_HITS_FOR_SINGLE_SEARCH = 10
+# The number of pages that are read for a name that is searched alone.
+MAX_PAGES = 3
+# On a truncated page, a match with fewer votes or among the last hits may have a better namesake on the next.
+MIN_CONFIDENT_VOTES, UNCERTAIN_TAIL_LENGTH = 2, 5
+# The factor on the votes of an artist who has the name only as an alias or sort name.
+ALIAS_VOTE_FACTOR = 0.1
+SEARCH_FIELDS = ("artist", "alias", "sortname")
+# Various Artists, [unknown], [anonymous], [data], [dialogue], [no artist] and [traditional].
+SPECIAL_PURPOSE_MBIDS = frozenset(
+    {
+        "89ad4ac3-39f7-470e-963a-56509c546377",
+        "125ec42a-7229-4250-afc5-e057484327fe",
+        "f731ccc4-e22a-43af-a747-64213329e088",
+        "33cf029c-63b0-41a0-9855-be2a3665fb3b",
+        "314e1c25-dde7-4e4d-b2f4-0a7b9f7c56dc",
+        "eec63d3c-3b81-4ad4-b1e4-7c147d4d2b61",
+        "9be7f096-97ec-4615-8957-8d40b5dcbc41",
+    }
+)
 
 # A similar ListenBrainz endpoint is reported to fail at 81 ids.
 ID_BATCH_SIZE = 75
+
+
+class Hit(NamedTuple):
+    """One artist in a search result."""
+
+    result: TagLookupResult
+    aliases: list[str]
+    """The artist's aliases and sort name."""
+
+
+class SearchPage(NamedTuple):
+    """One page of hits, best first, and the number of hits on all pages."""
+
+    hits: list[Hit]
+    total_count: int
+
+
+class _Match(NamedTuple):
+    """A hit that has a name. The greatest is the best."""
+
+    is_exact: bool
+    votes: float
+    is_primary_name: bool
+    negated_index: int
+
+
+@dataclass
+class _NameState:
+    max_batch_size: int = MAX_BATCH_SIZE
+    is_second_search: bool = False
+    """Whether a complete page had no match. The second search omits any "The"."""
+
+
+class NameSearch:
+    """The search state of one fetch. Each name is in at most one batch at a time, so threads may share it."""
+
+    def __init__(self, request_page: Callable[[str, int], SearchPage]) -> None:
+        """`request_page` takes a Lucene query and an offset."""
+        self._request_page = request_page
+        self._states: defaultdict[str, _NameState] = defaultdict(_NameState)
+
+    def make_batches(self, names: Sequence[str]) -> Iterator[list[str]]:
+        """Yield `names` in batches that respect each name's maximum batch size and the length of a URL."""
+        names_by_size: defaultdict[int, list[str]] = defaultdict(list)
+        for name in names:
+            names_by_size[self._states[name].max_batch_size].append(name)
+        for max_size, group in names_by_size.items():
+            batch, byte_count = list[str](), 0
+            for name in group:
+                name_bytes = _count_phrase_bytes(name)
+                if batch and (len(batch) == max_size or byte_count + name_bytes > MAX_PHRASE_BYTES):
+                    yield batch
+                    batch, byte_count = [], 0
+                batch.append(name)
+                byte_count += name_bytes
+            yield batch
+
+    def search_batch(self, names: Sequence[str]) -> dict[str, TagLookupResult]:
+        """Return the result of each name that this search resolves. The others must be batched again."""
+        if len(names) == 1:
+            return self._search_single_name(names[0])
+        page = self._request_page(self._build_query(names), 0)
+        if page.total_count > len(page.hits):
+            return self._resolve_truncated_page(names, page.hits)
+        return self._resolve_complete_page(names, page.hits, is_partial_possible=True)
+
+    def _search_single_name(self, name: str) -> dict[str, TagLookupResult]:
+        if _count_phrase_bytes(name) > MAX_PHRASE_BYTES:
+            return {name: TagLookupResult(name, None)}
+        hits: list[Hit] = []
+        for _ in range(MAX_PAGES):
+            page = self._request_page(self._build_query([name]), len(hits))
+            hits += page.hits
+            match = _find_best_match(name, _index_hits(hits), hits)
+            if not page.hits or len(hits) >= page.total_count or (match and match.is_exact):
+                break
+        return self._resolve_complete_page([name], hits, is_partial_possible=False)
+
+    def _resolve_complete_page(
+        self, names: Sequence[str], hits: Sequence[Hit], is_partial_possible: bool
+    ) -> dict[str, TagLookupResult]:
+        """A long query can time out on the server and silently give a partial result, so a miss is confirmed."""
+        results, hits_by_key = {}, _index_hits(hits)
+        for name in names:
+            match, state = _find_best_match(name, hits_by_key, hits), self._states[name]
+            can_find_more = is_partial_possible or strip_article(name) != name
+            if not match and not state.is_second_search and can_find_more:
+                state.is_second_search = True
+            else:
+                results[name] = _get_result(name, match, hits) if match else TagLookupResult(name, None)
+        return results
+
+    def _resolve_truncated_page(self, names: Sequence[str], hits: Sequence[Hit]) -> dict[str, TagLookupResult]:
+        results, hits_by_key, has_common_name = {}, _index_hits(hits), False
+        hit_texts = ["\n".join(map(get_search_key, [hit.result.name, *hit.aliases])) for hit in hits]
+        for name in names:
+            match = _find_best_match(name, hits_by_key, hits)
+            if match and _is_confident(match, len(hits)):
+                results[name] = _get_result(name, match, hits)
+            elif sum(get_loose_key(name) in text for text in hit_texts) >= MIN_HITS_FOR_SINGLE_SEARCH:
+                self._states[name].max_batch_size, has_common_name = 1, True
+        if not results and not has_common_name:
+            for name in names:
+                self._states[name].max_batch_size = (len(names) + 1) // 2
+        return results
+
+    def _build_query(self, names: Sequence[str]) -> str:
+        texts = (strip_article(name) if self._states[name].is_second_search else name for name in names)
+        phrases = " OR ".join(map(_quote_phrase, texts))
+        return " OR ".join(f"{field}:({phrases})" for field in SEARCH_FIELDS)
+
+
+def parse_search_page(body: Any) -> SearchPage:
+    """Return the hits in the JSON `body` of a search. Raise ValueError if it has another structure."""
+    hits = []
+    for artist in require_object_list(require_object(body).get("artists")):
+        name = parse_name(artist.get("name"))
+        aliases = [parse_name(alias.get("name")) for alias in require_object_list(artist.get("aliases") or [])]
+        result = TagLookupResult(name, parse_tag_votes(artist.get("tags"), "name"), parse_mbid(artist.get("id")))
+        hits.append(Hit(result, [*aliases, parse_name(artist.get("sort-name") or name)]))
+    return SearchPage(hits, int(parse_count(body.get("count") or len(hits))))
+
+
+def _quote_phrase(text: str) -> str:
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", text) + '"'
+
+
+def _count_phrase_bytes(name: str) -> int:
+    return len(quote(f"{_quote_phrase(name)} OR ", safe=""))
+
+
+def _index_hits(hits: Sequence[Hit]) -> dict[str, list[tuple[int, str, bool]]]:
+    """Map the loose key of each name of each hit to the hit's index, the name key, and whether it is primary."""
+    index: dict[str, list[tuple[int, str, bool]]] = {}
+    for hit_index, hit in enumerate(hits):
+        if hit.result.mbid not in SPECIAL_PURPOSE_MBIDS:
+            for name_index, name in enumerate([hit.result.name, *hit.aliases]):
+                index.setdefault(get_loose_key(name), []).append((hit_index, get_name_key(name), name_index == 0))
+    return index
+
+
+def _find_best_match(
+    name: str, hits_by_key: dict[str, list[tuple[int, str, bool]]], hits: Sequence[Hit]
+) -> _Match | None:
+    """Prefer an exact spelling to a loose one, and then the artist with most tag votes."""
+    matches = []
+    for hit_index, name_key, is_primary in hits_by_key.get(get_loose_key(name), []):
+        votes = sum((hits[hit_index].result.tags or {}).values()) * (1 if is_primary else ALIAS_VOTE_FACTOR)
+        matches.append(_Match(name_key == get_name_key(name), votes, is_primary, -hit_index))
+    return max(matches, default=None)
+
+
+def _get_result(name: str, match: _Match, hits: Sequence[Hit]) -> TagLookupResult:
+    """An exact match keeps `name`, even through an alias, which is how the cache tells it from a loose one."""
+    result = hits[-match.negated_index].result
+    return result._replace(name=name) if match.is_exact else result
+
+
+def _is_confident(match: _Match, hit_count: int) -> bool:
+    is_in_tail = -match.negated_index >= hit_count - UNCERTAIN_TAIL_LENGTH
+    return match.is_exact and match.votes >= MIN_CONFIDENT_VOTES and not is_in_tail
 
 
 class MusicBrainzClient(HttpClient):

@@ -13,13 +13,12 @@ from ..config import MAX_ITERATIONS, validate_distance_name
 from ..exceptions import InputError, validate_choice, validate_integer
 from . import lloyd
 from .arrays import FloatArray, IntArray
-from .objective import Partition, Problem
 from .points import Points
-from .preprocessing import Preprocessor, fit_preprocessor, round_up_to_power_of_two
-from .problem_builder import build_problem, compute_canonical_order, shrink_gaps
+from .preprocessing import DISTANCES, WEIGHTINGS, Preprocessor, fit_preprocessor, round_up_to_power_of_two
 from .projection import Projection, compute_pca
-from .search import refine_from_labels, search_partition
-from .transforms import DISTANCES, WEIGHTINGS
+from .search.objective import Partition, Problem
+from .search.problem import build_problem, compute_canonical_order, shrink_gaps
+from .search.search import refine_from_labels, search_partition
 from .validation import Data, FeatureTable
 
 # The search's memory grows with the product of the row count and k.

@@ -20,7 +20,7 @@ from numpy.random import Generator
 from .arrays import FloatArray, IntArray, split_range
 from .dense import Dense
 from .points import Points
-from .problem_builder import compute_canonical_order
+from .search.problem import compute_canonical_order
 from .sparse import subtract_matrices
 
 # Sparse points are converted to a dense array this many rows at a time.

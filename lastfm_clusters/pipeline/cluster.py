@@ -16,7 +16,7 @@ from ..fileio import replace_files
 from ..models import ClusteringRun, Snapshot
 from ..names import get_name_key
 from ..output_files import check_output_paths
-from ..reports.bundle import render_report_files
+from ..reports.cluster.files import render_report_files
 from ..sources import Source
 from ..tags.filter import FilteredSnapshot, filter_snapshot
 from ..text import format_count

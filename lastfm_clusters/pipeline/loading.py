@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from ..config import ClusterOptions, Settings
 from ..exceptions import InputError
 from ..models import Snapshot
-from ..readers.memory import TagTable, read_memory_table
+from ..readers.parsers.memory import TagTable, read_memory_table
 from ..readers.source import get_change_time, read_artists
 from ..readers.summary import FileContents
 from ..sources import SOURCE_FORMS, Source

@@ -9,9 +9,8 @@ from pathlib import Path
 from ..exceptions import Failure, InputError
 from ..models import LASTFM
 from ..sources import Source
-from ..store.database import CompactionError
+from ..store.database import CompactionError, ServiceUsage
 from ..store.snapshots import SnapshotMetadata
-from ..store.usage import ServiceUsage
 from ..text import format_count
 from .context import Context
 from .selection import resolve_stored_source

@@ -8,14 +8,19 @@ import numpy as np
 from ..analysis.features import build_dataset
 from ..analysis.history import build_metadata
 from ..analysis.results import ReportMetadata
-from ..analysis.scaling import DOMINANT_VARIANCE_SHARE, find_dominant_column, standardize_columns
-from ..analysis.trace import TraceInput, generate_example_points
+from ..analysis.trace import (
+    DOMINANT_VARIANCE_SHARE,
+    TraceInput,
+    find_dominant_column,
+    generate_example_points,
+    standardize_columns,
+)
 from ..config import FREQUENCY, GENRES, ClusterOptions
 from ..exceptions import InputError
 from ..kmeans.dataset import Dataset
 from ..kmeans.validation import FeatureTable
 from ..models import Snapshot
-from ..readers.numeric_reader import NumericTable, read_numeric_table
+from ..readers.parsers.numeric import NumericTable, read_numeric_table
 from ..sources import Source
 from .context import Context
 from .loading import load_latest_snapshot, prepare_snapshot

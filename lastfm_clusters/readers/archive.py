@@ -13,7 +13,7 @@ from ..exceptions import DamagedFileError, InputError
 from ..output_files import PREFIX_BYTES, STORE_FILE_NAME, is_output_file
 from . import limits
 from .input_file import InputFile, add_path_to_errors
-from .workbook import check_workbook_size, read_sheets
+from .parsers.workbook import check_workbook_size, read_sheets
 
 _SIGNATURE_LENGTH = 4
 _ENCRYPTED_FLAG = 0x1

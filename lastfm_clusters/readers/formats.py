@@ -1,19 +1,7 @@
-"""The table of known export formats.
-
-A format refers to values by key, so one entry covers the same data as CSV, JSON, XML or a workbook.
-
-To add a format, add an entry to FORMATS, a sample to tests/readers/helpers.py and a row to docs/files.md:
-
-    Format(
-        name="Example history",
-        kind=FormatKind.HISTORY,
-        required_keys=("performer", "started_at"),
-        artist_keys=("performer",),
-        date_keys=("started_at",),
-    )
-"""
+"""The known formats of exports: which columns have which role, and how a cell is split into artists."""
 
 import csv
+import html
 import operator
 import re
 from collections.abc import Callable, Iterable
@@ -21,9 +9,84 @@ from dataclasses import dataclass
 from enum import IntEnum, auto
 from typing import NamedTuple
 
-from . import artist_credits
+LIST_SEPARATOR = "\x1f"
+"""Joins the items of a JSON list into one cell."""
+
+_TOPIC_SUFFIX = re.compile(
+    r"\s[-–—]\s(topic|topik|th?[eéè]ma|temat|temă|thème|sujet|subiect|onderwerp|ämne|emne|aihe|konu|chủ đề"
+    r"|тема|θέμα|נושא|موضوع|विषय|หัวข้อ|トピック|주제|主题|主題)$",
+    re.IGNORECASE,
+)
 
 MIN_PLAY_MILLISECONDS = 30_000
+
+
+def split_all_cells(*cells: str) -> list[str]:
+    """Return the names in every cell."""
+    return [name for cell in cells for name in cell.split(LIST_SEPARATOR)]
+
+
+def split_first_nonempty_cell(*cells: str) -> list[str]:
+    """Return the names in the first non-empty cell."""
+    cell = next(filter(None, cells), "")
+    # pandas writes a list into a cell as its repr.
+    if re.fullmatch(r"""\[['"].*['"]\]""", cell):
+        return [name for _, name in re.findall(r"""(['"])(.*?)\1(?:, ?|\]$)""", cell)] or [cell]
+    return split_all_cells(cell)
+
+
+def split_at_semicolons(cell: str) -> list[str]:
+    """Return the semicolon-separated names in `cell`."""
+    return cell.split(";")
+
+
+def split_at_bare_commas(cell: str) -> list[str]:
+    """Split `cell` at commas, except before a space or `000`, where a comma is part of a name."""
+    return re.split(r",(?! |000\b)", cell)
+
+
+def split_by_uri_count(cell: str, uris: str = "") -> list[str]:
+    """Split `cell` at commas into one name per Spotify URI in `uris`, or return it whole if none fits.
+
+    The count is needed because older exports do not escape a comma inside a name.
+    """
+    uri_count = uris.count("spotify:")
+    for separator in (r"(?<!\\), (?!The |[^,]* & )", r"(?<!\\), "):
+        names = re.split(separator, cell)
+        if uri_count in (0, len(names)):
+            break
+    else:
+        names = [cell]
+    return [name.replace("\\,", ",") for name in names]
+
+
+def parse_artist_before_dash(cell: str) -> list[str]:
+    """Return the artist of an `Artist - Title` cell, or an empty list if it has no dash."""
+    artist, *title = re.split(r"\s[-–—]\s", cell, maxsplit=1)
+    return [artist] if title else []
+
+
+def parse_channel_name(cell: str) -> list[str]:
+    """Return the first YouTube channel in `cell`, without its localized ` - Topic` suffix."""
+    channel = cell.partition(LIST_SEPARATOR)[0]
+    name = _TOPIC_SUFFIX.sub("", channel)
+    # YouTube's catch-all channel keeps its suffix, which distinguishes it from a band called Release.
+    return ["Release - Topic" if name == "Release" != channel else name]
+
+
+def join_html_name_parts(first_name: str, last_name: str) -> list[str]:
+    """Return the one name that two HTML-escaped cells hold."""
+    return [html.unescape(f"{first_name.strip()} {last_name.strip()}")]
+
+
+def parse_discogs_name(cell: str) -> list[str]:
+    """Return the name without the numbers and asterisks by which Discogs marks namesakes and variants."""
+    return [re.sub(r"(?<=\S)( \(\d+\)|\*)(?=$|,| [&/=] | [A-Za-z.]+ )", "", cell)]
+
+
+def select_by_entry_type(artist: str, title: str, entry_type: str) -> list[str]:
+    """Return the row's artist. A followed artist's row has the name in the title column."""
+    return [artist or title] if entry_type.strip().casefold() == "artist" else [artist]
 
 
 class FormatKind(IntEnum):
@@ -88,7 +151,7 @@ class Format:
     # Values.
     artist_keys: tuple[str, ...] = ()
     """The cells that are passed to `split_artists`."""
-    split_artists: Callable[..., list[str]] = artist_credits.split_first_nonempty_cell
+    split_artists: Callable[..., list[str]] = split_first_nonempty_cell
     """Takes one cell per artist key, and returns the names of the row's artists."""
     credits_key: str = ""
     """A list of the credited artists. If it has several, they replace the joint credit in `artist_keys`."""
@@ -246,7 +309,7 @@ FORMATS = (
         title_key="2",
         album_key="6",
         uri_key="1",
-        split_artists=artist_credits.split_by_uri_count,
+        split_artists=split_by_uri_count,
         skip_rules=_EXPORTIFY_SKIP_RULES,
     ),
     Format(
@@ -257,7 +320,7 @@ FORMATS = (
         date_keys=("Added At",),
         title_key="Track Name",
         genre_key="Artist Genres",
-        split_artists=artist_credits.split_by_uri_count,
+        split_artists=split_by_uri_count,
         skip_rules=_EXPORTIFY_SKIP_RULES,
     ),
     Format(
@@ -268,7 +331,7 @@ FORMATS = (
         date_keys=("Added At",),
         title_key="Track Name",
         genre_key="Genres",
-        split_artists=artist_credits.split_at_semicolons,
+        split_artists=split_at_semicolons,
         skip_rules=_EXPORTIFY_SKIP_RULES,
         quoting=None,
     ),
@@ -281,7 +344,7 @@ FORMATS = (
         date_keys=("Added At",),
         title_key="Track Name",
         genre_key="Genres",
-        split_artists=artist_credits.split_at_bare_commas,
+        split_artists=split_at_bare_commas,
         quoting=None,
     ),
     Format(
@@ -293,7 +356,7 @@ FORMATS = (
         date_keys=("Added At",),
         title_key="Track Name",
         genre_key="Genres",
-        split_artists=artist_credits.split_at_bare_commas,
+        split_artists=split_at_bare_commas,
         quoting=None,
     ),
     Format(
@@ -304,7 +367,7 @@ FORMATS = (
         date_keys=("Added At",),
         title_key="Track Name",
         genre_key="Genres",
-        split_artists=artist_credits.split_at_semicolons,
+        split_artists=split_at_semicolons,
     ),
     Format(
         name="Exportify playlist",
@@ -313,7 +376,7 @@ FORMATS = (
         artist_keys=("Artist Name",),
         date_keys=("Added At",),
         title_key="Track Name",
-        split_artists=artist_credits.split_by_uri_count,
+        split_artists=split_by_uri_count,
     ),
     Format(
         name="Last.fm scrobbles",
@@ -412,7 +475,7 @@ FORMATS = (
         kind=FormatKind.HISTORY,
         required_keys=("Track Description", "Date Played", "Play Count"),
         artist_keys=("Track Description",),
-        split_artists=artist_credits.parse_artist_before_dash,
+        split_artists=parse_artist_before_dash,
         date_keys=("Date Played",),
         title_key="Track Description",
         title_prefix=r".*?\s[-–—]\s",
@@ -462,7 +525,7 @@ FORMATS = (
         kind=FormatKind.LIBRARY,
         required_keys=("RYM Album", "First Name", "Last Name"),
         artist_keys=("First Name", "Last Name"),
-        split_artists=artist_credits.join_html_name_parts,
+        split_artists=join_html_name_parts,
         entry_unit="album",
     ),
     Format(
@@ -470,7 +533,7 @@ FORMATS = (
         kind=FormatKind.LIBRARY,
         required_keys=("Catalog#", "Artist", "Title", "Label"),
         artist_keys=("Artist",),
-        split_artists=artist_credits.parse_discogs_name,
+        split_artists=parse_discogs_name,
         date_keys=("Date Added",),
         entry_unit="album",
     ),
@@ -479,7 +542,7 @@ FORMATS = (
         kind=FormatKind.LIBRARY,
         required_keys=("Track name", "Artist name", "Playlist name", "Type"),
         artist_keys=("Artist name", "Track name", "Type"),
-        split_artists=artist_credits.select_by_entry_type,
+        split_artists=select_by_entry_type,
         title_key="Track name",
         uri_key="Spotify - id",
         track_skip_rules=(SkipRule("artist or album", ("Type",), lambda kind: kind.lower() in ("artist", "album")),),
@@ -489,7 +552,7 @@ FORMATS = (
         kind=FormatKind.HISTORY,
         required_keys=("header", "title", "time"),
         artist_keys=("subtitles.name",),
-        split_artists=artist_credits.parse_channel_name,
+        split_artists=parse_channel_name,
         date_keys=("time",),
         title_key="title",
         title_prefix="Watched ",
@@ -503,7 +566,7 @@ FORMATS = (
         kind=FormatKind.LIBRARY,
         required_keys=("Artist Name 1",),
         artist_keys=tuple(f"Artist Name {number}" for number in range(1, 21)),
-        split_artists=artist_credits.split_all_cells,
+        split_artists=split_all_cells,
         title_key="Song Title",
     ),
     Format(

@@ -13,15 +13,19 @@ from ..names import get_name_key
 from ..text import format_truncated_list
 from . import limits
 from .archive import FileCollector
-from .detect import detect_table
+from .counting.plays import PlayTally
+from .counting.tags import TagTally
+from .counting.tracks import count_tracks
 from .formats import FORMATS, FormatKind
-from .input_file import InputFile, add_path_to_errors
-from .list_reader import NAME_LIST_FORMAT, LineTable
-from .play_tally import PlayTally
+from .input_file import BLOCK_CHARACTERS, JSON_SIGNATURE, SIGNATURE_LENGTH, InputFile, add_path_to_errors
+from .parsers.csv import detect_delimited_table
+from .parsers.json import detect_json_table
+from .parsers.lists import NAME_LIST_FORMAT, LineTable
+from .parsers.table import Table
+from .parsers.xml import detect_xml_table
 from .summary import FileContents, ReadSummary
-from .table import Table
-from .tag_tally import TagTally
-from .tracks import count_tracks
+
+_XML_SIGNATURE = re.compile(r"\s*<([?!]|[A-Za-z][\w:]*(\s[^<>]*=[^<>]*>|>\s*<))")
 
 
 def read_artists(
@@ -190,3 +194,21 @@ def merge_and_rank_artists(artists: list[Artist]) -> list[Artist]:
     artists = merge_spellings(artists)
     limits.check_limit(len(artists), limits.MAX_ARTISTS, "artists")
     return rank_by_plays(artists)
+
+
+def detect_table(file: InputFile, columns: Mapping[str, str] | None) -> Table:
+    """Return `file` as a table, or raise InputError. `columns` overrides the detection of column roles."""
+    prefix = file.first_block[:SIGNATURE_LENGTH]
+    if JSON_SIGNATURE.search(prefix):
+        table = detect_json_table(file, columns)
+    elif _XML_SIGNATURE.match(prefix):
+        table = detect_xml_table(file, columns)
+    elif file.first_lines and len(file.first_lines[0]) >= BLOCK_CHARACTERS:
+        raise InputError(f"its first line has more than {BLOCK_CHARACTERS:,} characters. Put each artist on a line")
+    elif prefix.startswith("#EXT"):  # M3U playlist
+        table = LineTable(file)
+    else:
+        table = detect_delimited_table(file, columns) or LineTable(file)
+    if table.format.rejection_reason:
+        raise InputError(f"{table.format.name} {table.format.rejection_reason}")
+    return table

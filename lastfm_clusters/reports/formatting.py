@@ -1,15 +1,18 @@
 """Formatting of numbers, labels, headings and attributions, shared by every output format."""
 
+import csv
+import io
+from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
-from typing import Protocol
+from functools import cache
+from typing import Any, Protocol
 
 from ..analysis.results import ReportMetadata
-from ..models import (
-    LASTFM,
-    MUSICBRAINZ,
-    DateRange,
-)
+from ..models import LASTFM, MUSICBRAINZ, DateRange
+from ..text import sanitize_text
 from .layout import measure_width, wrap_text
+
+FORMULA_PREFIXES = tuple("=+-@＝＋－＠")
 
 
 class NamedCluster(Protocol):
@@ -104,3 +107,25 @@ def format_attribution(*sources: ReportMetadata) -> str:
     return " ".join(
         f"{statement} ({url})." if url else f"{statement}." for statement, url in get_attributions(*sources).items()
     )
+
+
+def serialize_source(metadata: ReportMetadata) -> dict[str, Any]:
+    return {"source": metadata.source, "note": metadata.note, "credit": format_attribution(metadata)}
+
+
+def format_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Return CSV in which no text cell can act as a formula."""
+    # Most cells repeat from row to row.
+    escape_cell = cache(_escape_cell)
+    buffer = io.StringIO()
+    buffer.write(",".join(header) + "\n")
+    # Quoting all text keeps a name in one cell even if a spreadsheet splits at semicolons.
+    writer = csv.writer(buffer, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerows([escape_cell(cell) if type(cell) is str else cell for cell in row] for row in rows)
+    return buffer.getvalue()
+
+
+def _escape_cell(cell: str) -> str:
+    """Sanitize `cell`, and prefix an apostrophe if a spreadsheet would evaluate it as a formula."""
+    text = sanitize_text(cell)
+    return "'" + text if text.lstrip().startswith(FORMULA_PREFIXES) else text

@@ -103,3 +103,10 @@ def join_paragraphs(*paragraphs: Iterable[str]) -> str:
     """Join the non-empty lists of lines with blank lines, and strip trailing spaces."""
     texts = ("\n".join(line.rstrip() for line in lines) for lines in paragraphs)
     return "\n\n".join(text for text in texts if text) + "\n"
+
+
+def truncate_list(items: Sequence[str], limit: int | None) -> Sequence[str]:
+    """Replace the items after `limit` with their count, if there are at least two."""
+    if limit is None or len(items) <= limit + 1:
+        return items
+    return [*items[:limit], f"and {len(items) - limit:,} more"]

@@ -8,7 +8,7 @@ from ..analysis.playlists import Playlist, Track
 from ..names import replace_surrogates
 from ..output_files import PLAYLIST_INDEX_NAME
 from ..text import format_json, sanitize_text
-from .csv_exports import format_csv
+from .formatting import format_csv
 from .layout import format_table, join_paragraphs, wrap_text
 
 MAX_STEM_CHARACTERS = 50

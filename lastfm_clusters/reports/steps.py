@@ -3,9 +3,8 @@
 from ..analysis.results import ReportMetadata
 from ..analysis.trace import LloydTrace, Relocation
 from ..text import format_count, sanitize_text
-from . import formatting
 from .figures.svg import PALETTE
-from .formatting import format_attribution, format_number
+from .formatting import describe_provenance, format_attribution, format_header, format_number
 from .layout import format_table, join_paragraphs, wrap_items, wrap_text
 from .templating import render_page
 
@@ -32,7 +31,7 @@ def render_steps_text(metadata: ReportMetadata, trace: LloydTrace) -> str:
         if step.relocation:
             relocations += wrap_text(f"Iteration {iteration}: {_describe_relocation(step.relocation)}")
     header = [
-        *formatting.format_header(TITLE_PREFIX, metadata),
+        *format_header(TITLE_PREFIX, metadata),
         *wrap_items(_describe_parameters(metadata, trace)),
         *wrap_text(" ".join(trace.input.column_notes)),
     ]
@@ -67,7 +66,7 @@ def render_steps_page(metadata: ReportMetadata, trace: LloydTrace) -> str:
     subtitle = [
         " · ".join(_describe_parameters(metadata, trace)) + ".",
         *trace.input.column_notes,
-        *formatting.describe_provenance(metadata),
+        *describe_provenance(metadata),
     ]
     data = {
         "subtitle": sanitize_text(" ".join(subtitle)),

@@ -1,20 +1,33 @@
-"""The `snapshots` table: each source's artists, with their tags, at each fetch that found a change."""
+"""The `snapshots` table, and the `appearances` table that is derived from it."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-from ..models import BEYOND_LIMIT, Artist, DateRange, Snapshot
+from ..models import BEYOND_LIMIT, Appearance, Artist, DateRange, Snapshot
+from ..names import get_name_key, replace_surrogates
 from ..text import format_iso_timestamp
-from .appearances import AppearanceTable
 from .tag_lists import TagListTable, decode_blob, encode_blob
 
 # Indexes into an artist's row in a snapshot's body. See `_serialize_body`.
 _NAME, _TAG_LIST_ID, _RANK, _MBID, _REASON = 0, 2, 3, 5, 6
 # The columns that every fetch updates, so that a change in one of them alone makes no new snapshot.
 _UPDATED_COLUMNS = "fetched_at, first_day, last_day, count_unit, read_summary, is_history, body"
+
+_SELECT = """
+    SELECT name_key, name, first_snapshot_id, last_snapshot_id, peak_rank, last_rank, snapshot_count
+    FROM appearances WHERE source = ?"""
+# The WHERE clause counts a snapshot once, even if it has two spellings of one name.
+_UPSERT = """
+    INSERT INTO appearances VALUES (?, ?, ?, ?, ?, ?, ?, 1) ON CONFLICT (source, name_key) DO UPDATE SET
+        name = excluded.name,
+        last_snapshot_id = excluded.last_snapshot_id,
+        peak_rank = coalesce(min(peak_rank, excluded.peak_rank), peak_rank, excluded.peak_rank),
+        last_rank = excluded.last_rank,
+        snapshot_count = snapshot_count + 1
+    WHERE last_snapshot_id < excluded.last_snapshot_id"""
 
 
 class SnapshotMetadata(NamedTuple):
@@ -179,3 +192,35 @@ class SnapshotTable:
 
 def _list_tag_list_ids(top_tags_id: int | None, body: Any) -> list[int | None]:
     return [top_tags_id, *(row[_TAG_LIST_ID] for row in body["artists"])]
+
+
+@dataclass(frozen=True)
+class AppearanceTable:
+    """Reads and writes appearances, which SnapshotTable derives from the snapshots. The caller commits."""
+
+    connection: sqlite3.Connection
+
+    def add_snapshot(self, source_key: str, snapshot_id: int, ranked_names: Iterable[tuple[str, int | None]]) -> None:
+        """Upsert a row for each (name, rank) of a snapshot. Snapshots must be added in ascending id order."""
+        rows = []
+        for raw_name, rank in ranked_names:
+            name = replace_surrogates(raw_name)
+            rows.append((source_key, get_name_key(name), name, snapshot_id, snapshot_id, rank, rank))
+        self.connection.executemany(_UPSERT, rows)
+
+    def load_appearances(self, source_key: str, name_keys: Iterable[str] | None = None) -> dict[str, Appearance]:
+        """Return a source's rows by name key: all of them, or those of `name_keys` that exist."""
+        if name_keys is None:
+            rows = self.connection.execute(_SELECT, [source_key]).fetchall()
+        else:
+            query = f"{_SELECT} AND name_key = ?"
+            rows = [
+                row
+                for key in name_keys
+                for row in self.connection.execute(query, [source_key, replace_surrogates(key)])
+            ]
+        return {name_key: Appearance(*values) for name_key, *values in rows}
+
+    def delete_rows(self) -> None:
+        """Delete the rows of every source."""
+        self.connection.execute("DELETE FROM appearances")

@@ -21,11 +21,9 @@ from ..models import (
 )
 from ..names import get_name_key
 from ..periods import restrict_to_period
-from .genres import GenreTree
-from .normalize import is_abusive, is_descriptor, is_presentable
+from .genres import GenreResolver, GenreTree
+from .normalize import TagVocabulary, count_artists_per_tag, is_abusive, is_descriptor, is_presentable
 from .overrides import Overrides
-from .resolver import GenreResolver
-from .vocabulary import TagVocabulary, count_artists_per_tag
 
 # With top_tags="auto", the number of top-ranked tags that are kept.
 AUTO_TOP_TAG_COUNT = 1000

@@ -4,7 +4,7 @@ from lastfm_clusters.analysis.comparison import build_comparison, merge_snapshot
 from lastfm_clusters.analysis.history import cluster_snapshot
 from lastfm_clusters.config import ClusterOptions
 from lastfm_clusters.models import Artist, Snapshot
-from lastfm_clusters.reports.command_text import render_comparison_text
+from lastfm_clusters.reports.comparison import render_comparison_text
 from lastfm_clusters.reports.figures.comparison import render_comparison_svg
 from lastfm_clusters.sources import parse_source
 from lastfm_clusters.tags.filter import filter_snapshot

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lastfm_clusters.analysis.genre_assignment import assign_genres
+from lastfm_clusters.analysis.clusters import assign_genres
 from tests.factories import make_artists, write_tag_table
 from tests.helpers import get_artists, get_cluster_names
 

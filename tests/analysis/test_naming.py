@@ -5,9 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lastfm_clusters.analysis.clusters import build_clusters
+from lastfm_clusters.analysis.clusters import Assignment, build_clusters
 from lastfm_clusters.analysis.features import build_dataset
-from lastfm_clusters.analysis.matching import Assignment
 from tests.factories import exclude_prefix, make_artists, make_filtered_snapshot
 from tests.helpers import get_cluster_names
 

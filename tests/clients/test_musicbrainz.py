@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given
 
 from lastfm_clusters.clients.listenbrainz import ListenBrainzClient
-from lastfm_clusters.clients.musicbrainz import MusicBrainzClient
-from lastfm_clusters.clients.name_search import parse_search_page
+from lastfm_clusters.clients.musicbrainz import MusicBrainzClient, parse_search_page
 from lastfm_clusters.config import Settings
 from lastfm_clusters.models import TagLookupResult
 from tests.clients.mocks import RESPONSE_BODIES, assert_tags_are_storable

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lastfm_clusters.analysis.matching import match_clusters
+from lastfm_clusters.analysis.history import match_clusters
 from lastfm_clusters.config import ClusterOptions
 from tests.factories import exclude_prefix, make_artists
 from tests.helpers import get_artists, get_cluster_ids, get_cluster_names

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from lastfm_clusters.cli.lazy_imports import defer_imports
+from lastfm_clusters.__main__ import defer_imports
 
 
 def test_only_deferred_modules_execute_on_first_attribute_access(

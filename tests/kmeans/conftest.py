@@ -2,7 +2,9 @@
 
 import pytest
 
-from lastfm_clusters.kmeans import dense, objective, problem_builder, sparse
+from lastfm_clusters.kmeans import dense, sparse
+from lastfm_clusters.kmeans.search import objective
+from lastfm_clusters.kmeans.search import problem as problem_builder
 
 
 @pytest.fixture(params=["dense", "sparse", "centered", "wide"])

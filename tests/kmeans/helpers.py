@@ -3,9 +3,9 @@
 import numpy as np
 
 from lastfm_clusters.kmeans.dense import Dense
-from lastfm_clusters.kmeans.objective import Partition
 from lastfm_clusters.kmeans.points import Points
-from lastfm_clusters.kmeans.problem_builder import build_problem, compute_canonical_order
+from lastfm_clusters.kmeans.search.objective import Partition
+from lastfm_clusters.kmeans.search.problem import build_problem, compute_canonical_order
 from lastfm_clusters.kmeans.sparse import Sparse
 
 

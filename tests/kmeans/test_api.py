@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from lastfm_clusters import Record, choose_k, fit
 from lastfm_clusters.kmeans import metrics
-from lastfm_clusters.kmeans.search import FINAL_TOLERANCE
+from lastfm_clusters.kmeans.search.search import FINAL_TOLERANCE
 from tests.factories import make_records, make_tag_table
 from tests.kmeans.helpers import compute_sse
 

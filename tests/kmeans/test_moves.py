@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from lastfm_clusters import fit
-from lastfm_clusters.kmeans import moves
 from lastfm_clusters.kmeans.dataset import Dataset
-from lastfm_clusters.kmeans.merging import merge_clusters
-from lastfm_clusters.kmeans.objective import Partition
+from lastfm_clusters.kmeans.search import moves
+from lastfm_clusters.kmeans.search.moves import merge_clusters, refine_partition
+from lastfm_clusters.kmeans.search.objective import Partition
 from lastfm_clusters.kmeans.validation import FeatureTable
 from tests.kmeans.helpers import compute_sse, make_irregular_array, make_partition
 
@@ -18,7 +18,7 @@ def test_boundary_refinement_leaves_no_improving_move(storage, monkeypatch):
     monkeypatch.setattr(moves, "BOUNDARY_REFINEMENT_MIN_ROWS", 10)
     monkeypatch.setattr(moves, "BOUNDARY_REFINEMENT_MIN_CELLS", 10)
     partition, array, row_ranks = make_partition(make_irregular_array(1, 400, 20), storage, 6)
-    refined = moves.refine_partition(partition, 0)
+    refined = refine_partition(partition, 0)
     assert refined.sse == pytest.approx(compute_sse(array, refined.labels[row_ranks]))
     assert not len(Partition.from_labels(refined.problem, refined.labels).move_gains.improving_rows)
 
@@ -73,7 +73,7 @@ def count_refinement_passes(monkeypatch, **options):
     compute_gains = Partition._compute_block_gains
     with monkeypatch.context() as patch:
         patch.setattr(Partition, "_compute_block_gains", lambda *args: passes.append(1) or compute_gains(*args))
-        return moves.refine_partition(partition, 1e-5, **options).sse, len(passes)
+        return refine_partition(partition, 1e-5, **options).sse, len(passes)
 
 
 def test_momentum_converges_in_fewer_passes(monkeypatch):

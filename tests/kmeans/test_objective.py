@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from lastfm_clusters.kmeans.objective import Partition
+from lastfm_clusters.kmeans.search.objective import Partition
 from tests.kmeans.helpers import compute_sse, make_irregular_array, make_partition
 
 

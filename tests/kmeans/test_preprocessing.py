@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from lastfm_clusters.kmeans.problem_builder import compute_canonical_order
+from lastfm_clusters.kmeans.search.problem import compute_canonical_order
 from tests.kmeans.helpers import make_points
 
 

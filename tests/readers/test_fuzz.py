@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from lastfm_clusters.exceptions import InputError
 from lastfm_clusters.readers.formats import FORMATS
-from lastfm_clusters.readers.numeric_reader import read_numeric_table
+from lastfm_clusters.readers.parsers.numeric import read_numeric_table
 from lastfm_clusters.readers.source import read_artists
 from tests.readers.helpers import (
     HISTORIES,

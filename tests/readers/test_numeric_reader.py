@@ -3,7 +3,7 @@
 import pytest
 
 from lastfm_clusters.exceptions import InputError
-from lastfm_clusters.readers.numeric_reader import NumericTable, read_numeric_table
+from lastfm_clusters.readers.parsers.numeric import NumericTable, read_numeric_table
 from tests.readers.helpers import (
     TAG_TABLE_CSV,
     write_input,

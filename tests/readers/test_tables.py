@@ -7,8 +7,8 @@ import pytest
 
 from lastfm_clusters.exceptions import InputError
 from lastfm_clusters.readers import limits
-from lastfm_clusters.readers.detect import detect_table
 from lastfm_clusters.readers.input_file import InputFile
+from lastfm_clusters.readers.source import detect_table
 from lastfm_clusters.sources import parse_source
 from tests.readers.helpers import (
     TAG_TABLE_CSV,

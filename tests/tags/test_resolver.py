@@ -3,8 +3,7 @@
 import pytest
 
 from lastfm_clusters.analysis.features import build_feature_rows
-from lastfm_clusters.tags.genres import load_genre_tree
-from lastfm_clusters.tags.resolver import GenreResolver
+from lastfm_clusters.tags.genres import GenreResolver, load_genre_tree
 from tests.factories import make_filtered_snapshot
 
 TREE = load_genre_tree({})

@@ -4,16 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from ...models import (
-    BEYOND_LIMIT,
-    Artist,
-    Renames,
-    Tags,
-    assign_ranks,
-    merge_artists,
-    merge_spellings,
-    rank_by_plays,
-)
+from ...models import BEYOND_LIMIT, Artist, Renames, Tags, assign_ranks, merge_artists, merge_spellings, rank_by_plays
 from ...names import find_credit_parts, get_loose_key, get_name_key, has_credit_suffix, strip_credit_suffix
 from .tag_lookup import TagLookup, apply_lookup_result
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from ...analysis.comparison import Comparison
 from ...text import format_percent
-from .. import command_summary, formatting
+from ..comparison import describe_coverage, describe_overlap
+from ..formatting import format_attribution, format_cluster_label, format_source_name
 from ..layout import truncate_text
 from . import charts, svg
 
@@ -29,19 +30,19 @@ class _Row(NamedTuple):
 def render_comparison_svg(comparison: Comparison, width: int) -> str:
     """Return a figure with a panel of clusters, and a panel of the genres that differ most."""
     cluster_rows = _prepare_rows(
-        _Row(formatting.format_cluster_label(cluster), svg.get_color(cluster.color_index), cluster.shares)
+        _Row(format_cluster_label(cluster), svg.get_color(cluster.color_index), cluster.shares)
         for cluster in comparison.clusters
     )
     genre_rows = _prepare_rows(_Row(genre.name, svg.GRAY, genre.shares) for genre in comparison.genres)
     panels = {"Clusters": cluster_rows} | ({"Genres that differ most": genre_rows} if genre_rows else {})
     draw_panels = _draw_paired_bars if width <= svg.NARROW_WIDTH else _draw_back_to_back_bars
     body, height = draw_panels(comparison, panels, width)
-    subtitle = f"{command_summary.describe_overlap(comparison)} {command_summary.describe_coverage(comparison)}"
+    subtitle = f"{describe_overlap(comparison)} {describe_coverage(comparison)}"
     dates = dict.fromkeys(metadata.fetched_at[:10] for metadata in comparison.metadata if metadata.fetched_at)
     if dates:
         subtitle += f" Fetched {' and '.join(dates)}."
-    title = " beside ".join(map(formatting.format_source_name, comparison.metadata))
-    footer = formatting.format_attribution(*comparison.metadata)
+    title = " beside ".join(map(format_source_name, comparison.metadata))
+    footer = format_attribution(*comparison.metadata)
     return svg.render_figure(title, subtitle, body, (width, height), footer)
 
 

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 from ...analysis.results import ReportMetadata
 from ...kmeans.metrics import Sweep
-from .. import command_summary, formatting
+from ..formatting import describe_provenance, format_attribution, format_number
+from ..sweep import describe_sweep, get_sweep_markers
 from . import charts, svg
 
 MAX_WIDTH = 620
@@ -30,7 +31,7 @@ def render_sweep_svg(metadata: ReportMetadata, sweep: Sweep, width: int) -> str:
     x_scale = charts.LinearScale(sweep.scores[0].k - 0.5, sweep.scores[-1].k + 0.5, PLOT_LEFT, width - svg.MARGIN)
     k_labels: dict[float, str] = {score.k: str(score.k) for score in sweep.scores}
     # The markers are named in a legend, because any position beside them can lie on the curve.
-    markers = command_summary.get_sweep_markers(sweep)
+    markers = get_sweep_markers(sweep)
     colors = {k: SUGGESTED_COLOR if k == sweep.suggested else ELBOW_COLOR for k in markers}
     body, top = charts.draw_legend({f"{label}: {k}": colors[k] for k, label in markers.items()}, -10, width)
     top += charts.Y_AXIS_TITLE_HEIGHT + 6
@@ -38,19 +39,15 @@ def render_sweep_svg(metadata: ReportMetadata, sweep: Sweep, width: int) -> str:
         ticks = charts.compute_ticks(min([0, *values.values()]), max([0, *values.values()]))
         y_scale = charts.LinearScale(ticks[0], ticks[-1], top + PANEL_HEIGHT, top)
         points = {k: (x_scale(k), y_scale(value)) for k, value in values.items()}
-        format_tick = "{:.3g}".format if ticks[-1] >= MAX_PLAIN_TICK else formatting.format_number
+        format_tick = "{:.3g}".format if ticks[-1] >= MAX_PLAIN_TICK else format_number
         body += charts.draw_y_axis(panel_title, ticks, format_tick, x_scale, y_scale)
         body += _draw_curve(points, colors)
         body += charts.draw_x_axis("k, the number of clusters", k_labels, x_scale, y_scale.start)
         top += PANEL_HEIGHT + PANEL_SPACING
     size = (width, top - PANEL_SPACING + charts.X_AXIS_HEIGHT)
     # The attribution of a source without a service repeats its note.
-    footer = " ".join(
-        dict.fromkeys([*formatting.describe_provenance(metadata), formatting.format_attribution(metadata)])
-    )
-    return svg.render_figure(
-        f"Choosing k for {metadata.source}", command_summary.describe_sweep(sweep), body, size, footer
-    )
+    footer = " ".join(dict.fromkeys([*describe_provenance(metadata), format_attribution(metadata)]))
+    return svg.render_figure(f"Choosing k for {metadata.source}", describe_sweep(sweep), body, size, footer)
 
 
 def _draw_curve(points: Mapping[int, tuple[float, float]], marker_colors: Mapping[int, str]) -> list[str]:

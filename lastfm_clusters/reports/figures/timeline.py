@@ -10,7 +10,7 @@ import numpy as np
 from ...analysis.timeline import Period, Timeline
 from ...models import UNCLUSTERED_LABEL
 from ...text import format_percent
-from .. import formatting
+from ..formatting import format_attribution, format_cluster_label, format_number, format_source_name
 from . import charts, svg
 from .charts import LinearScale
 
@@ -48,9 +48,7 @@ def render_timeline_svg(timeline: Timeline, width: int = svg.DEFAULT_WIDTH) -> s
     body = [
         *charts.draw_y_axis(f"Share of {result.count_noun}", [0, 0.25, 0.5, 0.75, 1], format_percent, x_scale, y_scale),
         *_draw_bands(bands, periods, sparse_indices, x_scale, y_scale),
-        *charts.draw_y_axis(
-            result.count_noun.capitalize(), [0, bar_scale.high], formatting.format_number, x_scale, bar_scale
-        ),
+        *charts.draw_y_axis(result.count_noun.capitalize(), [0, bar_scale.high], format_number, x_scale, bar_scale),
         *_draw_bars(periods, x_scale, bar_scale),
         *_draw_sparse_counts(periods, sparse_indices, x_scale, bar_scale),
         *charts.draw_x_axis(f"{timeline.by.capitalize()} (UTC)", _get_period_ticks(timeline), x_scale, bar_scale.start),
@@ -62,11 +60,11 @@ def render_timeline_svg(timeline: Timeline, width: int = svg.DEFAULT_WIDTH) -> s
     )
     date_range = " to ".join(dict.fromkeys([periods[0].period, periods[-1].period]))
     return svg.render_figure(
-        result.title or f"Listening in {formatting.format_source_name(result)}, by {timeline.by}",
+        result.title or f"Listening in {format_source_name(result)}, by {timeline.by}",
         f"{date_range}. {sparse_note}",
         body + legend,
         (width, height),
-        formatting.format_attribution(result),
+        format_attribution(result),
     )
 
 
@@ -74,7 +72,7 @@ def _build_bands(timeline: Timeline) -> list[_Band]:
     """Return the bands from bottom to top."""
     bands = [
         _Band(
-            formatting.format_cluster_label(cluster),
+            format_cluster_label(cluster),
             svg.get_color(cluster.color_index),
             [period.clusters[cluster.id] for period in timeline.periods],
         )

@@ -10,7 +10,13 @@ from dataclasses import dataclass
 
 from ...analysis.results import ClusteringResult
 from ...models import Cluster
-from .. import formatting, listings, report_summary
+from ..cluster.summary import (
+    format_report_subtitle,
+    format_report_title,
+    group_artists_by_genre,
+    sort_clusters_by_share,
+)
+from ..formatting import format_attribution, format_cluster_label
 from ..layout import truncate_text, wrap_items
 from . import svg
 
@@ -74,14 +80,14 @@ def render_tree_svg(result: ClusteringResult, width: int) -> str:
     if len(result.artists) > MAX_LEAVES:
         # A third of the leaves is reserved for padding and for the "and N more" leaves.
         leaf_limit = max(MIN_LEAVES_PER_CLUSTER, MAX_LEAVES * 2 // 3 // len(result.clusters))
-    nodes = [_build_cluster_node(cluster, leaf_limit) for cluster in listings.sort_clusters_by_share(result)]
+    nodes = [_build_cluster_node(cluster, leaf_limit) for cluster in sort_clusters_by_share(result)]
     body, size = _draw_indented_tree(nodes, width) if width <= svg.NARROW_WIDTH else _draw_radial_tree(nodes)
     return svg.render_figure(
-        report_summary.format_report_title(result),
-        report_summary.format_report_subtitle(result),
+        format_report_title(result),
+        format_report_subtitle(result),
         body,
         size,
-        formatting.format_attribution(result),
+        format_attribution(result),
     )
 
 
@@ -126,15 +132,14 @@ def _build_cluster_node(cluster: Cluster, leaf_limit: int) -> _ClusterNode:
         )
         for genre, names in _select_leaves(cluster, leaf_limit).items()
     ]
-    label = truncate_text(formatting.format_cluster_label(cluster), MAX_NAME_CHARACTERS)
+    label = truncate_text(format_cluster_label(cluster), MAX_NAME_CHARACTERS)
     return _ClusterNode(label, svg.get_color(cluster.color_index), genres)
 
 
 def _select_leaves(cluster: Cluster, leaf_limit: int) -> dict[str, list[str]]:
     """Return artist names by genre. Above `leaf_limit`, keep the top ones and count the rest."""
     names_by_genre = {
-        genre: [artist.name for artist in artists]
-        for genre, artists in listings.group_artists_by_genre(cluster).items()
+        genre: [artist.name for artist in artists] for genre, artists in group_artists_by_genre(cluster).items()
     }
     if cluster.size <= leaf_limit + 1:
         return names_by_genre

@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 from ...analysis.genre_trends import select_trend_series
 from ...analysis.results import ClusteringResult
 from ...text import format_percent
-from .. import formatting, listings
+from ..cluster.summary import list_dated_runs
+from ..formatting import format_attribution, format_number
 from . import charts, svg
 from .charts import LinearScale
 
@@ -24,7 +25,7 @@ class TrendFigure:
 
     def __init__(self, result: ClusteringResult) -> None:
         self._result = result
-        dated_runs = sorted(listings.list_dated_runs(result.history), key=lambda pair: pair[0])
+        dated_runs = sorted(list_dated_runs(result.history), key=lambda pair: pair[0])
         self._times = [datetime.fromisoformat(timestamp).timestamp() for timestamp, _ in dated_runs]
         history = [result.genre_history[run.snapshot_id] for _, run in dated_runs]
         self._by_plays = all(counts.total_plays for counts in history)
@@ -34,7 +35,7 @@ class TrendFigure:
         """Return the figure, `width` pixels wide. A single date gives a bar chart of the largest genres."""
         result, times = self._result, self._times
         unit = f"Share of {result.count_noun}" if self._by_plays else "Artists"
-        format_value = format_percent if self._by_plays else formatting.format_number
+        format_value = format_percent if self._by_plays else format_number
         subtitle = " to ".join(dict.fromkeys([_format_date(times[0]), _format_date(times[-1])]))
         body: list[str] = []
         if not self._series:
@@ -46,7 +47,7 @@ class TrendFigure:
             body, height = self._draw_lines(unit, format_value, width)
             subtitle += ". The genres with the widest range. An artist counts for each of its genres."
         title = result.title or f"Genres of {result.source} over time"
-        return svg.render_figure(title, subtitle, body, (width, height), formatting.format_attribution(result))
+        return svg.render_figure(title, subtitle, body, (width, height), format_attribution(result))
 
     def _draw_lines(self, unit: str, format_value: Callable[[float], str], width: int) -> tuple[list[str], float]:
         times, series = self._times, list(self._series.values())

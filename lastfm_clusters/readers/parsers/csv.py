@@ -1,0 +1,421 @@
+"""Read delimited text: detect its delimiter, header and format, and stream its rows."""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, islice
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from ...exceptions import InputError
+from ..columns import build_explicit_format, detect_roles, find_column_index, infer_format, make_unknown_columns_error
+from ..formats import FORMATS, Format, find_format, normalize_key
+from ..input_file import InputFile
+from ..numbers import find_numeric_columns
+from .table import BATCH_SIZE, Table
+
+DELIMITERS = "\t;,|"
+
+_MAX_HEADER_CANDIDATES = 20
+_MAX_PATTERN_ROW_LENGTH = 5000
+_MIN_MULTICOLUMN_SHARE = 0.7
+# Markdown fences and rules, Excel's `sep=` line, and blank lines.
+_MARKUP_LINE = re.compile(r"```\w*|sep=.?|[-:=| ]*")
+
+Row = tuple[str, ...]
+
+# Bounds the search in one line.
+_MAX_QUOTED_DELIMITERS = 100
+_ESCAPED_CELL = re.compile(r'"(?:[^"]|"")*"')
+# As in `"Q" Is for "Quiet"`, whose outer quotes belong to the value.
+_TWO_QUOTATIONS = re.compile(r'"[^"]*[^"\s(\\]"\s[^"]*"[^"]+"')
+
+
+class RowSample(NamedTuple):
+    """The first rows of a file, split at one candidate delimiter."""
+
+    delimiter: str
+    rows: dict[int, list[str]]
+    """By line number, without trailing empty cells."""
+
+    @classmethod
+    def from_file(cls, file: InputFile, delimiter: str) -> "RowSample":
+        """Return the first lines of `file` split at `delimiter`, without markup lines."""
+        rows = {}
+        # Each line is parsed separately, because a title line need not be valid CSV.
+        for line_number, line in enumerate(file.first_lines, 1):
+            cells = [cell.strip() for cell in RecordParser(delimiter).parse_line(line)]
+            while cells and not cells[-1]:
+                cells.pop()
+            if not _MARKUP_LINE.fullmatch("".join(cells)):
+                rows[line_number] = cells
+        return cls(delimiter, rows)
+
+    def iter_header_candidates(self) -> Iterator[tuple[int, list[str]]]:
+        """Yield the line number and cells of each row that could be the header."""
+        return islice(self.rows.items(), _MAX_HEADER_CANDIDATES)
+
+    def get_rows_after(self, line_number: int) -> list[list[str]]:
+        """Return the rows that follow `line_number`."""
+        return [cells for number, cells in self.rows.items() if number > line_number]
+
+    def is_table(self) -> bool:
+        """Return whether most rows have several cells."""
+        multicolumn_count = sum(len(cells) > 1 for cells in self.rows.values())
+        return multicolumn_count > max(1, _MIN_MULTICOLUMN_SHARE * len(self.rows))
+
+
+class DelimitedTable(Table):
+    """A table in delimited text. `keys` names each column, and the data follows `header_line_count` lines."""
+
+    def __init__(
+        self,
+        file: InputFile,
+        format: Format,
+        delimiter: str,
+        header_line_count: int,
+        keys: Sequence[str],
+        unused_keys: Sequence[str] = (),
+    ) -> None:
+        super().__init__(file, format, unused_keys)
+        self.delimiter = delimiter
+        self.header_line_count = header_line_count
+        self.keys = keys
+        self.decimal_mark = "," if delimiter == ";" else "."
+        header_lines = file.first_lines[header_line_count - 1 : header_line_count]
+        # Without a header, the width of a service's export is only an estimate.
+        self._has_exact_width = any(keys) or not format.kind.is_service_export
+        self._parser = RecordParser(delimiter, len(keys) if self._has_exact_width else None, format.quoting)
+        self._header = self._parser.parse_line(header_lines[0]) if header_lines else ()
+
+    def make_getter(self, key: str) -> Callable[[Row], str]:
+        """Return a function that extracts the column `key`, given by name or number."""
+        index = find_column_index(self.keys, key)
+        return (lambda _: "") if index is None else itemgetter(index)
+
+    def hash_rows(self, rows: list[Row]) -> Iterator[int]:
+        """Return the hash of each row."""
+        return map(hash, rows)
+
+    def iter_batches(self) -> Iterator[list[Row]]:
+        """Yield the rows in batches. Only a batch that may have an irregular row is checked row by row."""
+        expected_widths = {len(self.keys)}
+        irregular_first_cells = {"", "```", *self._header[:1]}
+        for line_numbers, batch in self._iter_raw_batches():
+            has_expected_width = set(map(len, batch)) == expected_widths
+            if has_expected_width and irregular_first_cells.isdisjoint(map(itemgetter(0), batch)):
+                yield batch
+            else:
+                yield list(filter(None, map(self._normalize_row, line_numbers, batch)))
+
+    def iter_numbered_rows(self) -> Iterator[tuple[int, Row]]:
+        """Yield each data row with the number of its last line."""
+        for line_numbers, batch in self._iter_raw_batches():
+            for line_number, cells in zip(line_numbers, batch, strict=True):
+                if row := self._normalize_row(line_number, cells):
+                    yield line_number, row
+
+    def _iter_raw_batches(self) -> Iterator[tuple[Sequence[int], list[Row]]]:
+        with self.file.open_text() as lines:
+            deque(islice(lines, self.header_line_count), maxlen=0)
+            yield from self._parser.iter_batches(lines, self.header_line_count)
+
+    def _normalize_row(self, line_number: int, row: Row) -> Row | None:
+        """Return `row` with one cell per column, or None if it is not data, such as a repeated header."""
+        width = len(self.keys)
+        nonblank_cells = [cell for cell in row if cell.strip()]
+        if row == self._header or not nonblank_cells or _MARKUP_LINE.fullmatch("".join(nonblank_cells)):
+            return None
+        if len(row) == 1 < width and (row[0].startswith("#") or self.format.plays_key or self.format.tag_key):
+            self.skip_counts["line with no columns"] += 1
+            return None
+        if "".join(row[width:]).strip() and (self._has_exact_width or self.format.quoting is not None):
+            raise InputError(
+                f"line {line_number} has {len(row)} columns instead of {width}. "
+                f"Put quotes around a value that contains {self.delimiter!r}"
+            )
+        return row[:width] + ("",) * (width - len(row))
+
+
+class _PatternMatch(NamedTuple):
+    """A format whose `row_pattern` matches the lines `line_numbers` of `sample`."""
+
+    format: Format
+    sample: RowSample
+    line_numbers: list[int]
+
+
+def detect_delimited_table(file: InputFile, columns: Mapping[str, str] | None) -> Table | None:
+    """Return `file` as a table, or None if it has one column.
+
+    In order of precedence: `columns`, a known header, a service's row pattern, a header with recognizable
+    column names, and a generic row pattern.
+    """
+    samples = [RowSample.from_file(file, delimiter) for delimiter in DELIMITERS if delimiter in file.first_block]
+    if columns:
+        return _build_explicit_table(file, samples or [RowSample.from_file(file, "\t")], columns)
+    for sample in samples:
+        for line_number, cells in sample.iter_header_candidates():
+            # lastfmstats appends the user name to a column name: `Date#me`.
+            if format := find_format(re.sub("#.*", "", cell) for cell in cells):
+                keys = [re.sub("(?<=Date)#.*", "", cell) for cell in cells]
+                return DelimitedTable(file, format, sample.delimiter, line_number, keys)
+    match = next(filter(None, map(_match_row_pattern, samples)), None)
+    if match and match.format.kind.is_service_export:
+        return _build_pattern_table(file, match)
+    if table := _infer_table_from_header(file, samples, match):
+        return table
+    if match:
+        return _build_pattern_table(file, match)
+    for sample in samples:
+        if _has_columns(file, sample):
+            raise make_unknown_columns_error(max((cells for _, cells in sample.iter_header_candidates()), key=len))
+    return None
+
+
+def _has_columns(file: InputFile, sample: RowSample) -> bool:
+    """Return whether the delimiter separates columns, rather than being part of `Earth, Wind & Fire`."""
+    if not sample.is_table():
+        return False
+    has_uniform_width = len(set(map(len, sample.rows.values()))) == 1 and len(sample.rows) > 4
+    has_bare_comma = bool(re.search(r",(?!\s|000)", file.first_block[:1000]))
+    return sample.delimiter != "," or has_uniform_width or has_bare_comma
+
+
+def _match_row_pattern(sample: RowSample) -> _PatternMatch | None:
+    """Return the first format whose `row_pattern` matches most rows of `sample`, or None."""
+    rows = {number: "\t".join(cells) for number, cells in sample.rows.items() if len(cells) > 1}
+    noncomment_count = sum(not cells[0].startswith("#") for cells in sample.rows.values())
+    for format in FORMATS:
+        if not format.row_pattern:
+            continue
+        line_numbers = [
+            number
+            for number, row in rows.items()
+            if len(row) < _MAX_PATTERN_ROW_LENGTH and re.fullmatch(format.row_pattern, row)
+        ]
+        if not line_numbers:
+            continue
+        # Allow for title lines, except with two cells, which could be a name that contains a comma.
+        title_line_allowance = 2 if len(sample.rows[line_numbers[0]]) > 2 else 0
+        if 2 * len(line_numbers) > noncomment_count - title_line_allowance:
+            return _PatternMatch(format, sample, line_numbers)
+    return None
+
+
+def _build_pattern_table(file: InputFile, match: _PatternMatch) -> Table:
+    format, sample, line_numbers = match
+    first_line = line_numbers[0]
+    width = max(len(sample.rows[number]) for number in line_numbers)
+    leading_rows = {number: cells for number, cells in sample.rows.items() if number < first_line and len(cells) > 1}
+    if format.kind.is_service_export:
+        # The header may be in any language, and later rows may fill more columns than the sample.
+        width = max([width + 1, *map(len, leading_rows.values())])
+        return DelimitedTable(file, format, sample.delimiter, first_line - 1, [""] * width)
+    for number, cells in leading_rows.items():
+        if len(cells) >= width:
+            raise make_unknown_columns_error(cells)
+        # A track that is still playing has artist, album and title, but no date.
+        if format.date_keys and len(cells) == 3:
+            first_line = min(first_line, number)
+    table = DelimitedTable(file, format, sample.delimiter, first_line - 1, [""] * width)
+    if title_line_count := sum(number < first_line for number in sample.rows):
+        table.skip_counts["title line"] = title_line_count
+    return table
+
+
+def _infer_table_from_header(file: InputFile, samples: list[RowSample], match: _PatternMatch | None) -> Table | None:
+    """Return the table whose header is the earliest row with the most roles, or None if no row qualifies."""
+    candidates = []
+    for sample in samples:
+        for line_number, cells in sample.iter_header_candidates():
+            roles = detect_roles(cells)
+            if len(cells) < 2 or "artist" not in roles:
+                continue
+            # A row that matches the pattern is data, even for a song called Name. A narrower row is a title.
+            if match and (
+                line_number in match.line_numbers or len(cells) < len(match.sample.rows[match.line_numbers[0]])
+            ):
+                continue
+            if len(roles) > 1 or "artist" in normalize_key(roles["artist"]) or _has_columns(file, sample):
+                score = (len(roles), -line_number)
+                candidates.append((score, sample, line_number, cells))
+    if not candidates:
+        return None
+    _, sample, line_number, header = max(candidates, key=itemgetter(0))
+    numeric_indices = find_numeric_columns(sample.get_rows_after(line_number))
+    format, unused_keys = infer_format(header, [header[index] for index in numeric_indices if index < len(header)])
+    return DelimitedTable(file, format, sample.delimiter, line_number, header, unused_keys)
+
+
+def _build_explicit_table(file: InputFile, samples: list[RowSample], columns: Mapping[str, str]) -> Table:
+    """Return the table that --columns describes, with the delimiter and header that match it best."""
+    names = [name for name in columns.values() if not name.isdecimal()]
+
+    def score_candidate(candidate: tuple[RowSample, int, list[str]]) -> tuple[int, bool, int]:
+        sample, _, cells = candidate
+        match_count = sum(find_column_index(cells, name) is not None for name in names)
+        return match_count, sample.is_table(), len(cells)
+
+    candidates = [(sample, number, cells) for sample in samples for number, cells in sample.iter_header_candidates()]
+    if not candidates:
+        raise InputError("it contains no artists")
+    sample, line_number, cells = max(candidates, key=score_candidate)
+    format = build_explicit_format(cells, columns)
+    if names:
+        return DelimitedTable(file, format, sample.delimiter, line_number, cells)
+    # With column numbers only, the first row is a header if it has role names, or text in a numeric column.
+    min_width = 2 if len(cells) > 1 else 1
+    line_number, first_row = next(
+        (number, row) for number, row in sample.iter_header_candidates() if len(row) >= min_width
+    )
+    numeric_indices = [int(columns[role]) - 1 for role in ("plays", "weight", "date") if role in columns]
+    is_header = (
+        any(index < len(first_row) and re.fullmatch(r"\D+", first_row[index]) for index in numeric_indices)
+        or len(detect_roles(first_row)) > 1
+        or "artist" in map(str.casefold, first_row)
+    )
+    header_line_count = line_number if is_header else line_number - 1
+    width = max(map(len, sample.rows.values()))
+    return DelimitedTable(file, format, sample.delimiter, header_line_count, [""] * width)
+
+
+@dataclass(frozen=True)
+class RecordParser:
+    """Parses valid CSV with the csv module, and any other line by its expected number of columns."""
+
+    delimiter: str
+    width: int | None = None
+    """The number of columns, if known."""
+    quoting: int | None = csv.QUOTE_MINIMAL
+    """As in `Format.quoting`."""
+
+    def iter_batches(self, lines: Iterator[str], line_number: int) -> Iterator[tuple[Sequence[int], list[Row]]]:
+        """Yield the last line numbers and the cells of the records in `lines`, which follow `line_number`."""
+        while block := list(islice(lines, BATCH_SIZE)):
+            rows: list[Row] = []
+            with suppress(csv.Error):
+                rows = list(map(tuple, self._make_reader(block)))
+            if len(rows) == len(block) and (
+                not self.width or min(map(len, rows)) >= self.width or '"' not in "".join(block)
+            ):
+                yield range(line_number + 1, line_number + len(rows) + 1), rows
+            else:
+                yield self._parse_irregular_block(block, lines, line_number)
+            line_number += len(block)
+
+    def parse_line(self, line: str) -> Row:
+        """Return the most likely cells of `line`, which need not be valid CSV."""
+        try:
+            return tuple(next(self._make_reader([line]), ()))
+        except csv.Error:
+            return next(iter(self._find_splits(line)), (line,))
+
+    def _make_reader(self, lines: Iterable[str]) -> Any:
+        quoting: Any = self.quoting or csv.QUOTE_MINIMAL
+        return csv.reader(lines, delimiter=self.delimiter, quoting=quoting, skipinitialspace=True, strict=True)
+
+    def _parse_irregular_block(
+        self, block: list[str], lines: Iterator[str], line_number: int
+    ) -> tuple[list[int], list[Row]]:
+        """Return the batch for `block`, which is extended from `lines` if its last record continues there."""
+        line_numbers, rows = [], []
+        index, min_width = 0, self.width or 0
+        while index < len(block):
+            start = index
+            reader = self._make_reader(chain(islice(block, start, None), _iter_and_append(lines, block)))
+            with suppress(csv.Error):
+                for row in map(tuple, reader):
+                    end = start + reader.line_num
+                    if (end > index + 1 or len(row) < min_width) and self._has_merged_cells(row, block[index:end]):
+                        # Both parses are valid. Values rarely contain tabs, or whole rows before more columns.
+                        is_ambiguous = end == index + 1 or re.search("[\r\n]", row[-1])
+                        if is_ambiguous and self.delimiter != "\t" and self.quoting is not None:
+                            raise self._make_quote_error(line_number + index + 1)
+                        break
+                    index = end
+                    line_numbers.append(line_number + index)
+                    rows.append(row)
+                    if index == len(block):
+                        return line_numbers, rows
+            rows.append(self._split_line(block[index], line_number + index + 1))
+            index += 1
+            line_numbers.append(line_number + index)
+        return line_numbers, rows
+
+    def _split_line(self, line: str, line_number: int) -> Row:
+        """Return the cells of `line`, whose quotes are not escaped. Raise InputError if they are ambiguous."""
+        splits = self._find_splits(line)
+        is_truncated = not line.endswith(("\n", "\r")) and any(re.fullmatch('"[^"]*', row[-1]) for row in splits)
+        if len(splits) != 1 or is_truncated:
+            raise self._make_quote_error(line_number)
+        return splits[0]
+
+    def _make_quote_error(self, line_number: int) -> InputError:
+        return InputError(
+            f"line {line_number} cannot be split into {self.width or 'its'} columns unambiguously. "
+            "Put quotes around each value, and double the quotes inside it"
+        )
+
+    def _has_merged_cells(self, row: Row, lines: list[str]) -> bool:
+        """Return whether a literal quote may have merged cells or rows of `lines` into the valid CSV `row`."""
+        if self.quoting == csv.QUOTE_NONE or (len(lines) == 1 and '"' not in lines[0]):
+            return False
+        # In prose and in numbers, punctuation is followed by a space or by thousands.
+        pattern = "\t" if self.delimiter == "\t" else re.escape(self.delimiter) + "(?! |000)"
+        if not any(re.search(pattern, cell) for cell in row):
+            return False
+        min_width = self.width or len(row)
+        return all(
+            len(re.findall(pattern, line)) + 1 >= min_width
+            and (self.delimiter == "\t" or any(len(split) >= min_width for split in self._find_splits(line)))
+            for line in (lines[0], lines[-1])
+        )
+
+    def _find_splits(self, line: str) -> list[Row]:
+        """Return the splits of `line` into `width` cells with the fewest irregular quotes. Two mean a tie."""
+        parts = line.rstrip("\r\n").split(self.delimiter)
+        if len(parts) > (self.width or _MAX_QUOTED_DELIMITERS) + _MAX_QUOTED_DELIMITERS:
+            return []
+        # For each prefix of `parts` and each cell count, the two splits with the lowest cost.
+        best: list[dict[int, list[tuple[int, Row]]]] = [{0: [(0, ())]}, *({} for _ in parts)]
+        for start in range(len(parts)):
+            for end, cell_cost, cell in self._iter_cells(parts, start):
+                for count, splits in best[start].items():
+                    is_surplus = count == self.width
+                    if is_surplus and cell.strip():
+                        continue
+                    new_count = count + 1 if self.width and not is_surplus else count
+                    extended = [(cost + cell_cost, row if is_surplus else (*row, cell)) for cost, row in splits]
+                    best[end][new_count] = sorted(best[end].get(new_count, []) + extended)[:2]
+        complete = best[-1].get(self.width or 0, [])
+        return [row for cost, row in complete if cost == complete[0][0]]
+
+    def _iter_cells(self, parts: list[str], start: int) -> Iterator[tuple[int, int, str]]:
+        """Yield the end index, the cost (1 for irregular quotes) and the value of each cell at `parts[start]`."""
+        first = parts[start].lstrip(" ")
+        is_quoted = len(first) > 1 and first[0] == first[-1] == '"' and not _TWO_QUOTATIONS.fullmatch(first)
+        if not is_quoted:
+            yield start + 1, int(first.startswith('"') or first.endswith('"')), first
+        if not first.startswith('"'):
+            return
+        for end in range(start + 1 if is_quoted else start + 2, len(parts) + 1):
+            if not parts[end - 1].endswith('"'):
+                continue
+            text = self.delimiter.join([first, *parts[start + 1 : end]])
+            if _ESCAPED_CELL.fullmatch(text):
+                yield end, 0, text[1:-1].replace('""', '"')
+            elif f'"{self.delimiter}"' in text[1:-1]:  # The boundary between two quoted cells.
+                return
+            else:
+                yield end, 1, text[1:-1].replace('\\"', '"')
+
+
+def _iter_and_append(lines: Iterator[str], block: list[str]) -> Iterator[str]:
+    """Yield `lines`, appending each to `block` so that it can be parsed again."""
+    for line in lines:
+        block.append(line)
+        yield line

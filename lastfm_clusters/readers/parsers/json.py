@@ -1,0 +1,248 @@
+"""Read JSON and JSON Lines as streams of records."""
+
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import accumulate, islice
+from typing import Any, NamedTuple
+
+import ijson
+
+from ...exceptions import DamagedFileError, InputError
+from .. import limits
+from ..columns import build_explicit_format, detect_roles, find_column_index, infer_format, make_unknown_columns_error
+from ..formats import Format, FormatKind, find_format, normalize_key
+from ..input_file import BLOCK_CHARACTERS, InputFile
+from .table import RecordTable, Table
+
+_SAMPLE_EVENT_COUNT = 50_000
+_MAX_CANDIDATES = 100
+_NON_STRUCTURAL_BYTES = bytes(set(range(256)) - set(b'[]{}"'))
+_DEPTH_CHANGES = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
+
+_FormatMatch = tuple[Format, list[str]] | None
+"""A format and its unused keys, or None if there is no match."""
+
+
+class _Candidate(NamedTuple):
+    """A location in the document that may hold the records."""
+
+    prefix: str
+    """An ijson prefix: a dotted path in which `item` stands for each element of an array."""
+    keys: list[str]
+    numeric_keys: list[str]
+    has_array_rows: bool = False
+    """Whether each record is an array. Its keys are then column numbers from 1."""
+
+
+def detect_json_table(file: InputFile, columns: Mapping[str, str] | None) -> Table:
+    """Return the records in `file` that match `columns`, or else a known format, or else an inferred one."""
+    candidates, parse_error = _find_candidates(file)
+    matchers = [partial(_match_explicit_format, columns)] if columns else [_match_known_format, _infer_format]
+    for match_format in matchers:
+        for candidate in candidates:
+            if match := match_format(candidate):
+                return _build_table(file, candidate, candidates, *match)
+    if parse_error:
+        raise parse_error
+    if not columns and any(candidate.has_array_rows for candidate in candidates):
+        raise InputError(
+            "its rows are arrays, which have no column names. "
+            "Specify the columns by number from 1, as in --columns artist=2,plays=4"
+        )
+    keys = next((candidate.keys for candidate in candidates if any(candidate.keys)), [])
+    if not keys:
+        raise InputError("it contains no artists")
+    if columns:
+        build_explicit_format(keys, columns)  # Raises an error that names the missing column.
+    raise make_unknown_columns_error(keys)
+
+
+def _build_table(
+    file: InputFile,
+    selected: _Candidate,
+    candidates: list[_Candidate],
+    format: Format,
+    unused_keys: list[str],
+) -> Table:
+    sibling_prefixes = [
+        other.prefix
+        for other in candidates
+        if other.keys == selected.keys and not _is_nested(selected.prefix, other.prefix)
+    ]
+    if sibling_prefixes and not format.required_keys:
+        raise InputError(
+            f"it has artists under both {selected.prefix!r} and {sibling_prefixes[0]!r}. Merge them into one list"
+        )
+    unused_keys = unused_keys + [prefix.removesuffix(".item") for prefix in sibling_prefixes]
+    iter_records = _iter_array_records if selected.has_array_rows else _iter_records
+    return RecordTable(file, format, partial(iter_records, file, selected.prefix), selected.keys, unused_keys)
+
+
+def _match_explicit_format(columns: Mapping[str, str], candidate: _Candidate) -> _FormatMatch:
+    if any(find_column_index(candidate.keys, name) is None for name in columns.values()):
+        return None
+    return build_explicit_format(candidate.keys, columns), []
+
+
+def _match_known_format(candidate: _Candidate) -> _FormatMatch:
+    parent_key = candidate.prefix.removesuffix(".item").rpartition(".")[2]
+    format = find_format(candidate.keys, parent_key)
+    return (format, []) if format else None
+
+
+def _infer_format(candidate: _Candidate) -> _FormatMatch:
+    prefix, keys, numeric_keys, _ = candidate
+    if keys == [""] and prefix == "item":  # A top-level array of strings.
+        return Format(name="List of artists", kind=FormatKind.NAMES, artist_keys=("",)), []
+    roles = detect_roles(keys)
+    if "artist" not in roles:
+        return None
+    # Any object can have a `name`, so its path or a play count must indicate an artist.
+    artist_path = normalize_key(prefix + roles["artist"])
+    if "banned" in artist_path or not (re.search("artist|band", artist_path) or "plays" in roles):
+        return None
+    format, unused_keys = infer_format(keys, numeric_keys)
+    if format.kind is FormatKind.NAMES and normalize_key(roles["artist"]) != "name" and prefix:
+        format = replace(format, name="List of tracks", kind=FormatKind.GENERIC_COUNTS)
+    return format, unused_keys
+
+
+def _is_nested(first: str, second: str) -> bool:
+    """Return whether either prefix contains the other."""
+    return _contains_path(first, second) or _contains_path(second, first)
+
+
+def _contains_path(prefix: str, path: str) -> bool:
+    return not prefix or f"{path}.".startswith(f"{prefix}.")
+
+
+def _find_candidates(file: InputFile) -> tuple[list[_Candidate], InputError | None]:
+    """Return the candidates at the start of `file`, shallowest first, and any error that ended the scan."""
+    object_prefixes: dict[str, None] = {}
+    is_numeric_by_path: dict[str, bool] = {}
+    array_widths: dict[str, int] = {}
+    open_array_lengths: dict[str, int] = {}
+    document_count = 0
+    parse_error = None
+    try:
+        for path, event, _ in islice(_parse_file(file, ijson.parse), _SAMPLE_EVENT_COUNT):
+            if not path and event in ("start_map", "start_array"):
+                document_count += 1
+            if event == "start_map" and len(object_prefixes) < _MAX_CANDIDATES:
+                object_prefixes[path] = None
+            parent_path, _, key = path.rpartition(".")
+            if key == "item" and parent_path in open_array_lengths and not event.startswith(("end_", "map_key")):
+                open_array_lengths[parent_path] += 1
+                if event in ("string", "number") or parent_path in array_widths:
+                    array_widths[parent_path] = max(array_widths.get(parent_path, 0), open_array_lengths[parent_path])
+            if event == "start_array" and (key == "item" or not path):
+                open_array_lengths[path] = 0
+            if event in ("string", "number", "boolean", "null") or path.endswith("features"):
+                is_numeric_by_path[path] = is_numeric_by_path.get(path, False) or event == "number"
+    except InputError as error:
+        parse_error = error
+    # Top-level objects are the records of JSON Lines, but a single one is more likely a wrapper.
+    root_order = -1 if document_count > 1 else limits.MAX_NESTING_DEPTH
+    if document_count < 2:
+        array_widths.pop("", None)  # A single top-level array is a list, not a row.
+    row_prefixes = list(islice(array_widths, _MAX_CANDIDATES))
+    all_prefixes = object_prefixes | dict.fromkeys(row_prefixes) | ({} if "" in row_prefixes else {"item": None})
+    prefixes = sorted(all_prefixes, key=lambda path: path.count(".") if path else root_order)
+    candidates = []
+    for prefix in prefixes:
+        if prefix in row_prefixes and prefix not in object_prefixes:
+            column_numbers = [str(index + 1) for index in range(array_widths[prefix])]
+            candidates.append(_Candidate(prefix, column_numbers, [], has_array_rows=True))
+            continue
+        keys = {}
+        for path, is_numeric in is_numeric_by_path.items():
+            if _contains_path(prefix, path):
+                keys[re.sub(r"\.item\b", "", path[len(prefix) :]).removeprefix(".")] = is_numeric
+        numeric_keys = [key for key, is_numeric in keys.items() if is_numeric]
+        candidates.append(_Candidate(prefix, list(keys), numeric_keys))
+    return candidates, parse_error
+
+
+def _iter_records(file: InputFile, prefix: str) -> Iterator[Any]:
+    # Last.fm writes a page with one track as an object, not an array, so each page is parsed whole.
+    if prefix.startswith("item.") and prefix.endswith("track.item"):
+        prefix = prefix.removesuffix(".item")
+    for value in _parse_file(file, partial(ijson.items, prefix=prefix)):
+        yield from value if isinstance(value, list) else [value]
+
+
+def _iter_array_records(file: InputFile, prefix: str) -> Iterator[dict[str, Any]]:
+    """Yield each array at `prefix` as a record whose keys are column numbers. A header row is skipped."""
+    for index, value in enumerate(_parse_file(file, partial(ijson.items, prefix=prefix))):
+        row = value if isinstance(value, list) else [value]
+        if index or len(detect_roles(list(map(str, row)))) < 2:
+            yield {str(number): cell for number, cell in enumerate(row, 1)}
+
+
+class _LimitedStream:
+    """A binary stream over text chunks, for ijson. Enforces the limits on nesting depth and record length."""
+
+    def __init__(self, chunks: Iterable[str]) -> None:
+        self._chunks = filter(None, chunks)
+        self.line_number = 1
+        """The current line, if the chunks are lines."""
+        self._previous_chunk = ""
+        self.record_length = 0
+        """Characters read since the consumer last reset this, on receiving a value."""
+        self._depth = 0
+        self._is_in_string = False
+        self._pending_backslash = b""
+
+    def read(self, size: int = -1) -> bytes:
+        """Return the next chunk as UTF-8, whatever its length, or nothing if `size` is 0."""
+        chunk = next(self._chunks, "") if size else ""
+        if chunk:
+            if self._previous_chunk.endswith(("\n", "\r")):
+                self.line_number += 1
+            self._previous_chunk = chunk
+        self.record_length += len(chunk)
+        limits.check_limit(self.record_length, limits.MAX_RECORD_LENGTH, "characters in one JSON record")
+        content = chunk.encode()
+        self._check_depth(content)
+        return content
+
+    def _check_depth(self, content: bytes) -> None:
+        """The parser's memory grows with the square of the depth, so it is checked before parsing."""
+        unescaped = (self._pending_backslash + content).replace(b"\\\\", b"").replace(b'\\"', b"")
+        self._pending_backslash = b"\\" if unescaped.endswith(b"\\") else b""
+        # Removing adjacent quotes leaves each bracket on the same side of a string's boundary.
+        parts = unescaped.translate(None, _NON_STRUCTURAL_BYTES).replace(b'""', b"").split(b'"')
+        brackets = b"".join(parts[self._is_in_string :: 2])
+        self._is_in_string ^= len(parts) % 2 == 0
+        depths = list(accumulate(map(_DEPTH_CHANGES.__getitem__, brackets), initial=self._depth))
+        self._depth = depths[-1]
+        limits.check_limit(max(depths), limits.MAX_NESTING_DEPTH, "levels of nesting", "Export the list as CSV")
+
+
+def _parse_file(file: InputFile, parse: Callable[..., Iterator[Any]]) -> Iterator[Any]:
+    """Yield the values of the ijson function `parse`. Raise DamagedFileError on a syntax error."""
+    error_types = (ijson.JSONError, ValueError, ArithmeticError)
+    with file.open_text(BLOCK_CHARACTERS) as blocks:
+        try:
+            stream = _LimitedStream(blocks)
+            for value in parse(stream, multiple_values=True):
+                stream.record_length = 0
+                yield value
+            return
+        except InputError:
+            raise
+        except error_types as error:
+            parse_error = error
+    # ijson reports no position, so the file is parsed again line by line.
+    with file.open_text(BLOCK_CHARACTERS) as blocks, suppress(*error_types):
+        stream = _LimitedStream(line for block in blocks for line in io.StringIO(block, newline=""))
+        for _ in ijson.basic_parse(stream, multiple_values=True):
+            stream.record_length = 0
+    cause = re.sub(r"^b?['\"]?\w+ error: |\.?(\\n|\n).*", "", str(parse_error), flags=re.DOTALL)
+    raise DamagedFileError(
+        f"the JSON is invalid on line {stream.line_number} ({cause:.80}). Fix it, or download it again"
+    ) from parse_error

@@ -1,0 +1,137 @@
+"""Read single-column text: typed lists of artists or tracks, and M3U playlists."""
+
+import re
+from collections.abc import Callable, Iterator
+from operator import itemgetter
+
+from ...exceptions import InputError
+from ..formats import Format, FormatKind, normalize_key
+from ..input_file import InputFile
+from .table import Table
+
+NAME_LIST_FORMAT = Format(name="List of artists", kind=FormatKind.NAMES, artist_keys=("artist",))
+_TRACK_LIST_FORMAT = Format(
+    name="List of 'Artist - Title'", kind=FormatKind.GENERIC_COUNTS, artist_keys=("artist",), title_key="title"
+)
+_COUNT_LIST_FORMAT = Format(
+    name="List with plays", kind=FormatKind.GENERIC_COUNTS, artist_keys=("artist",), plays_key="plays"
+)
+_M3U_FORMAT = Format(name="M3U playlist", kind=FormatKind.LIBRARY, artist_keys=("artist",), title_key="title")
+
+# Each pattern has two groups: the artist, and the play count or the title, which may be empty.
+_LINE_PATTERNS = {
+    NAME_LIST_FORMAT: re.compile("(.+)()", re.DOTALL),
+    _TRACK_LIST_FORMAT: re.compile(r"(.+?)\s[-–—]\s(?!Topic$)(.+)"),
+    _COUNT_LIST_FORMAT: re.compile(
+        r"(.+?)(?:\s[-–—]\s|: | \()(?!(?:19|20)\d\d\)?$)(\d[\d,.]*)(?: plays?| scrobbles?)?\)?"
+    ),
+    _M3U_FORMAT: re.compile(r"#EXTINF:[^,]*,\s*(.+?)\s[-–—]\s(.+)"),
+}
+_BULLET_MARKER = re.compile(r"([-*+]\s+|[•◦▪‣·–]\s*)(\[[ xX]\]\s+)?")
+_NUMBER_MARKER = re.compile(r"#?\d{1,5}[.):]\s+")
+_HEADING = re.compile(r"#+\s.*|#+|#[A-Z]+/.*|```\w*|[-=*_]{3,}")
+_URL_OR_PATH = re.compile(
+    r"\w+://|www\.\S+/|spotify:\w+:|[A-Za-z]:\\|(~|\.\.?)?/\w.*/|.*\.(mp3|flac|m4a|ogg|opus|wav|wma|aac|aiff?)$",
+    re.IGNORECASE,
+)
+_NUMBER_OR_DATE = re.compile(r"[-+\d.,:/ ]+")
+_PROSE = re.compile(r"(\S+\s+){14}")
+_ARTIST_HEADERS = ("artist", "artists", "artistname", "artistnames", "bands")
+_NON_ARTIST_HEADERS = ("track", "trackname", "title", "song", "songtitle", "album", "videoid")
+_MAX_MATCH_LENGTH = 2000
+
+
+class LineTable(Table):
+    """A list with one item per line, or with all its names on one line. Rows are (artist, plays or title)."""
+
+    keys = ("artist", "plays", "title")
+
+    def __init__(self, file: InputFile) -> None:
+        lines = {number: line for number, line in enumerate(map(_unquote_line, file.first_lines), 1) if line}
+        self._header_line = _find_header_line(lines)
+        items = [line for number, line in lines.items() if number > self._header_line and not _HEADING.fullmatch(line)]
+        self._has_markers = any(_is_majority_match(marker.match, items) for marker in (_BULLET_MARKER, _NUMBER_MARKER))
+        self._is_single_line = len(items) == 1 and len(re.findall("[,;](?!000)", items[0])) > 1
+        super().__init__(file, self._detect_format(items))
+
+    def make_getter(self, key: str) -> Callable[[tuple[str, str]], str]:
+        """Return a function that extracts `artist`, `plays` or `title` from a row."""
+        return itemgetter(0 if key == "artist" else 1)
+
+    def iter_numbered_rows(self) -> Iterator[tuple[int, tuple[str, ...]]]:
+        """Yield each item with its line number, and count the skipped lines."""
+        pattern = _LINE_PATTERNS[self.format]
+        is_m3u = self.format is _M3U_FORMAT
+        with self.file.open_text() as lines:
+            for number, line in enumerate(map(_unquote_line, lines), 1):
+                if not line or number == self._header_line or (is_m3u and not line.startswith("#EXTINF")):
+                    continue
+                if number < self._header_line or _HEADING.fullmatch(line) or self._is_title(number, line):
+                    self.skip_counts["heading"] += 1
+                elif _URL_OR_PATH.match(line) and not is_m3u:
+                    self.skip_counts["link or path"] += 1
+                elif self._is_single_line:
+                    for name in re.split(";" if ";" in line else ",(?!000)", line):
+                        yield number, (name, "")
+                else:
+                    item = _strip_marker(line) if self._has_markers or _BULLET_MARKER.match(line) else line
+                    if match := pattern.fullmatch(item):
+                        yield number, match.groups()
+                    else:
+                        self.skip_counts["line in another form"] += 1
+
+    def _detect_format(self, items: list[str]) -> Format:
+        """Return the format that most `items` match. Raise InputError if they do not name artists."""
+        if any(line.startswith("#EXTINF") for line in items):
+            if not any(map(_LINE_PATTERNS[_M3U_FORMAT].match, items)):
+                raise InputError("the playlist has no 'Artist - Title' entry. Export it as CSV, with artists")
+            return _M3U_FORMAT
+        if _is_majority_match(_URL_OR_PATH.match, [line for line in items if line != "#EXTM3U"]):
+            raise InputError("it lists links or files, not artists. Export the playlist as CSV, with artists")
+        if _is_majority_match(_NUMBER_OR_DATE.fullmatch, items) and len(items) > 2:
+            raise InputError("it lists numbers or dates, not artists. Add a column 'artist'")
+        is_prose = _is_majority_match(_PROSE.match, items) and not self._is_single_line
+        if is_prose or (items and normalize_key(items[0]) in _NON_ARTIST_HEADERS):
+            raise InputError("its lines are not artists' names. Put one artist on each line")
+        if self._is_single_line and ";" not in items[0] and re.search(r",[^,;]* (&|and) ", items[0]):
+            raise InputError("its commas could be separators or part of a name. Put each artist on a line")
+        if self._has_markers:
+            items = list(map(_strip_marker, items))
+        for format in (_COUNT_LIST_FORMAT, _TRACK_LIST_FORMAT):
+            if len(items) > 1 and _is_majority_match(_LINE_PATTERNS[format].fullmatch, items):
+                return format
+        return NAME_LIST_FORMAT
+
+    def _is_title(self, line_number: int, line: str) -> bool:
+        """Return whether `line` lacks the list's bullet or number, and comes first or ends with a colon."""
+        if not self._has_markers or _match_marker(line):
+            return False
+        return line.endswith(":") or not "".join(self.file.first_lines[: line_number - 1]).strip()
+
+
+def _find_header_line(lines: dict[int, str]) -> int:
+    """Return the line number of the last header among the first three `lines`, or 0."""
+    header_line = 0
+    for index, (number, line) in enumerate(list(lines.items())[:3]):
+        if normalize_key(line) in _ARTIST_HEADERS or (index == 0 and line.lower() == "name"):
+            header_line = number
+    return header_line
+
+
+def _is_majority_match(predicate: Callable[[str], object], lines: list[str]) -> bool:
+    return 2 * sum(bool(predicate(line[:_MAX_MATCH_LENGTH])) for line in lines) > len(lines)
+
+
+def _match_marker(line: str) -> re.Match[str] | None:
+    return _BULLET_MARKER.match(line) or _NUMBER_MARKER.match(line)
+
+
+def _strip_marker(line: str) -> str:
+    marker = _match_marker(line)
+    return line[marker.end() :] if marker else line
+
+
+def _unquote_line(line: str) -> str:
+    """Remove the separators and CSV quoting that a spreadsheet adds around a name."""
+    line = line.strip().strip(",;").strip()
+    return line[1:-1].replace('""', '"').strip() if re.fullmatch(r'"([^"]|"")*"', line) else line

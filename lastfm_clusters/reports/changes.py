@@ -1,0 +1,293 @@
+"""A source's changes: as the labeled lists of a report, and as the text, JSON and CSV of `changes`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..analysis.changes import Changes, GenreChange, NewPlays
+from ..analysis.genre_trends import select_significant_genres
+from ..analysis.results import ClusteringResult
+from ..tags.overrides import Overrides
+from ..text import format_count, format_json, format_percent
+from .cluster.summary import list_nameable_unclustered
+from .formatting import format_attribution, format_cluster_label, format_csv, format_header, format_timestamp
+from .layout import INDENT, format_labeled_list, join_paragraphs, truncate_list, wrap_text
+
+REGROUPED_NOTE = "The clusters were regrouped, so a move need not mean that an artist has changed."
+MAX_GENRES = 4
+MAX_RANK_IMPROVEMENTS = 5
+MAX_RANK_DROPS = 3
+MAX_TOP_ARTISTS = 3
+MAX_PLAYED_ARTISTS = 10
+# A smaller difference between a genre's shares of the new and the earlier plays is not shown.
+MIN_SHARE_DIFFERENCE = 0.02
+CHANGE_LABEL_WIDTH = 19
+
+
+@dataclass(frozen=True)
+class ChangeItem:
+    """An artist, genre or cluster, and a description of its change."""
+
+    name: str
+    detail: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.detail})" if self.detail else self.name
+
+
+@dataclass(frozen=True)
+class ChangeSection:
+    """A labeled list of changes of one kind."""
+
+    label: str
+    items: list[ChangeItem]
+    preview_limit: int
+    """The number of items shown in the summary at the top of a report."""
+    lists_artists: bool = True
+
+
+def build_change_sections(result: ClusteringResult, changes: Changes, is_shared: bool = True) -> list[ChangeSection]:
+    """Return the non-empty sections in display order, without skipped artists.
+
+    A report that `is_shared` only counts the artists that left a file, because they may have been removed on purpose.
+    """
+    changes = _exclude_skipped(changes, result.filtered.overrides)
+    left = ChangeSection("Left", _list_left(changes), preview_limit=5)
+    if is_shared and result.kind == "file" and changes.left:
+        left = ChangeSection("Left", [ChangeItem(format_count(len(changes.left), "artist"))], 1, lists_artists=False)
+    if changes.new_plays:
+        sections = [
+            *_build_new_play_sections(result, changes.new_plays),
+            *_build_entry_sections(result, changes),
+            left,
+            *_build_membership_sections(changes),
+        ]
+        return [section for section in sections if section.items]
+    rising = [genre for genre in changes.significant_genres if genre.after > genre.before]
+    falling = [genre for genre in changes.significant_genres if genre.after < genre.before]
+    improvements, drops = _list_rank_changes(changes)
+    sections = [
+        ChangeSection("Rising", _list_genre_changes(rising), MAX_GENRES, lists_artists=False),
+        ChangeSection("Falling", _list_genre_changes(falling), MAX_GENRES, lists_artists=False),
+        *_build_entry_sections(result, changes),
+        ChangeSection("Climbers", improvements[:MAX_RANK_IMPROVEMENTS], MAX_RANK_IMPROVEMENTS),
+        ChangeSection("Fallers", drops[:MAX_RANK_DROPS], MAX_RANK_DROPS),
+        left,
+        *_build_membership_sections(changes),
+        ChangeSection("Clusters", _list_resized(changes), preview_limit=3, lists_artists=False),
+    ]
+    sections = [section for section in sections if section.items]
+    top_artists = _list_top_artists(result)
+    if sections and top_artists:
+        sections.append(ChangeSection("On top", top_artists, MAX_TOP_ARTISTS))
+    return sections
+
+
+def describe_no_change(changes: Changes) -> str:
+    """Return the sentence that replaces an empty list of sections."""
+    if changes.new_plays:
+        return "There are no new plays, and no artist entered, left or moved."
+    return "No artist entered, left, moved or changed rank."
+
+
+def _build_entry_sections(result: ClusteringResult, changes: Changes) -> list[ChangeSection]:
+    items, reentered = _list_entered(result, changes), set(changes.reentered)
+    return [
+        ChangeSection("New", [item for item in items if item.name not in reentered], preview_limit=8),
+        ChangeSection("Back", [item for item in items if item.name in reentered], preview_limit=5),
+    ]
+
+
+def _build_membership_sections(changes: Changes) -> list[ChangeSection]:
+    return [
+        ChangeSection("Moved", _list_moved(changes), preview_limit=3),
+        ChangeSection("Lost all tags", [ChangeItem(name) for name in changes.lost_tags], preview_limit=5),
+        ChangeSection("Gained tags", [ChangeItem(name) for name in changes.gained_tags], preview_limit=5),
+    ]
+
+
+def _build_new_play_sections(result: ClusteringResult, new_plays: NewPlays) -> list[ChangeSection]:
+    if not new_plays.artists:
+        return []
+    total_plays = sum(artist.plays for artist in new_plays.artists)
+    total = f"{format_count(total_plays, 'play')} of {format_count(len(new_plays.artists), 'artist')}"
+    is_skipped = result.filtered.overrides.is_skipped
+    played = [ChangeItem(name, f"{plays:,}") for name, plays in new_plays.artists if not is_skipped(name)]
+    genres = {genre.name: genre for genre in new_plays.genres}
+    differences = {name: genre.difference for name, genre in genres.items()}
+    increases: list[ChangeItem] = []
+    decreases: list[ChangeItem] = []
+    for name in select_significant_genres(differences, result.filtered.tree):
+        if abs(differences[name]) >= MIN_SHARE_DIFFERENCE:
+            detail = f"{format_percent(genres[name].after)}, usually {format_percent(genres[name].before)}"
+            (increases if differences[name] > 0 else decreases).append(ChangeItem(name, detail))
+    return [
+        ChangeSection("Played", [ChangeItem(total)], 1, lists_artists=False),
+        ChangeSection("Mostly", played[:MAX_PLAYED_ARTISTS], MAX_PLAYED_ARTISTS),
+        ChangeSection("More", increases[:MAX_GENRES], MAX_GENRES, lists_artists=False),
+        ChangeSection("Less", decreases[:MAX_GENRES], MAX_GENRES, lists_artists=False),
+    ]
+
+
+def _exclude_skipped(changes: Changes, overrides: Overrides) -> Changes:
+    # The overrides have entries only for the spellings of the current artists.
+    is_skipped = overrides.is_skipped
+    return replace(
+        changes,
+        entered=[name for name in changes.entered if not is_skipped(name)],
+        left=[name for name in changes.left if not overrides.mentions_skipped_artist(name)],
+        ranks=[rank for rank in changes.ranks if not is_skipped(rank.name)],
+    )
+
+
+def _list_genre_changes(genres: list[GenreChange]) -> list[ChangeItem]:
+    """Return the largest changes of at least 2 artists and a quarter of the maximum, or else the top two."""
+    magnitudes = {genre: abs(genre.after - genre.before) for genre in genres}
+    threshold = max(2, max(magnitudes.values(), default=0) / 4)
+    genres = sorted(genres, key=lambda genre: (-magnitudes[genre], -genre.after))
+    selected = [genre for genre in genres[:MAX_GENRES] if magnitudes[genre] >= threshold] or genres[:2]
+    return [ChangeItem(name, f"{before} → {format_count(after, 'artist')}") for name, before, after in selected]
+
+
+def _list_rank_changes(changes: Changes) -> tuple[list[ChangeItem], list[ChangeItem]]:
+    """Return the artists whose rank improved, and those whose rank dropped."""
+    improvements: list[ChangeItem] = []
+    drops: list[ChangeItem] = []
+    for name, before, after in changes.ranks:
+        if before and after:
+            items = improvements if after < before else drops
+            items.append(ChangeItem(name, f"#{before} → #{after}"))
+    return improvements, drops
+
+
+def _list_entered(result: ClusteringResult, changes: Changes) -> list[ChangeItem]:
+    entered_names = set(changes.entered)
+    cluster_names = result.cluster_names
+    artists = [artist for artist in (*result.artists, *result.unclustered) if artist.name in entered_names]
+    items = []
+    for artist in sorted(artists, key=lambda artist: (artist.rank or 0, artist.name)):
+        detail = artist.reason or f"in {cluster_names[artist.cluster or 0]}"
+        items.append(ChangeItem(artist.name, f"#{artist.rank}, {detail}" if artist.rank else detail))
+    return items
+
+
+def _list_left(changes: Changes) -> list[ChangeItem]:
+    last_ranks = {name: before for name, before, after in changes.ranks if before and not after}
+    names = sorted(changes.left, key=lambda name: last_ranks.get(name, 0))
+    return [ChangeItem(name, f"was #{last_ranks[name]}" if name in last_ranks else "") for name in names]
+
+
+def _list_moved(changes: Changes) -> list[ChangeItem]:
+    labels = {cluster.id: format_cluster_label(cluster) for cluster in changes.cluster_sizes}
+    return [ChangeItem(move.name, f"{labels[move.from_]} → {labels[move.to]}") for move in changes.moved]
+
+
+def _list_resized(changes: Changes) -> list[ChangeItem]:
+    return [
+        ChangeItem(format_cluster_label(cluster), f"{cluster.before or 'new'} → {cluster.after or 'gone'}")
+        for cluster in sorted(changes.resized, key=lambda cluster: -abs(cluster.after - cluster.before))
+    ]
+
+
+def _list_top_artists(result: ClusteringResult) -> list[ChangeItem]:
+    ranked = [artist for artist in (*result.artists, *list_nameable_unclustered(result)) if artist.rank]
+    ranked.sort(key=lambda artist: artist.rank or 0)
+    return [ChangeItem(artist.name, f"#{artist.rank}") for artist in ranked[:MAX_TOP_ARTISTS]]
+
+
+def render_changes_text(result: ClusteringResult) -> str:
+    """Return the output of `changes`, or the reason why there is nothing to compare."""
+    if result.changes:
+        paragraphs = list(format_changes(result, is_shared=False))
+    elif result.fetched_at:
+        hint = "To compare with any older snapshot, add --since DATE."
+        paragraphs = [wrap_text(f"No earlier snapshot has been clustered with these settings. {hint}")]
+    else:
+        paragraphs = [wrap_text("A tag table and the sample have no history.")]
+    return join_paragraphs(
+        format_header("Changes in", result),
+        *paragraphs,
+        wrap_text(format_attribution(result)),
+    )
+
+
+def format_changes(result: ClusteringResult, is_shared: bool) -> tuple[list[str], list[str]]:
+    """Return the lines of the summary, and the lines of the full lists that the summary truncates."""
+    changes = result.changes
+    if not changes:
+        return [], []
+    summary = [f"Since {format_timestamp(changes.since)}"]
+    if changes.regrouped:
+        summary += wrap_text(REGROUPED_NOTE, INDENT)
+    details: list[str] = []
+    sections = build_change_sections(result, changes, is_shared)
+    for section in sections:
+        items = [str(item) for item in section.items]
+        preview = truncate_list(items, section.preview_limit)
+        summary += format_labeled_list(section.label, preview, CHANGE_LABEL_WIDTH)
+        if len(preview) < len(items):
+            details += format_labeled_list(section.label, items, CHANGE_LABEL_WIDTH)
+    if not sections:
+        summary += wrap_text(describe_no_change(changes), INDENT)
+    return summary, ["Changes in full", *details] if details else []
+
+
+def render_changes_json(result: ClusteringResult) -> str:
+    """Return the changes as JSON, which is null if there is no earlier clustering."""
+    return format_json(serialize_changes(result.changes))
+
+
+def serialize_changes(changes: Changes | None) -> dict[str, Any] | None:
+    if changes is None:
+        return None
+    return {
+        "since": changes.since,
+        "entered": changes.entered,
+        "reentered": changes.reentered,
+        "left": changes.left,
+        "moved": [{"name": move.name, "from": move.from_, "to": move.to} for move in changes.moved],
+        "resized": [
+            {"id": cluster.id, "name": cluster.name, "before": cluster.before, "after": cluster.after}
+            for cluster in changes.resized
+        ],
+        "ranks": [{"name": rank.name, "before": rank.before, "after": rank.after} for rank in changes.ranks],
+        "genres": [{"name": genre.name, "before": genre.before, "after": genre.after} for genre in changes.genres],
+        "lost_tags": changes.lost_tags,
+        "gained_tags": changes.gained_tags,
+        "regrouped": changes.regrouped,
+        "new_plays": changes.new_plays and _serialize_new_plays(changes.new_plays),
+    }
+
+
+def _serialize_new_plays(new_plays: NewPlays) -> dict[str, Any]:
+    return {
+        "artists": [{"name": artist.name, "plays": artist.plays} for artist in new_plays.artists],
+        "genres": [{"name": genre.name, "before": genre.before, "after": genre.after} for genre in new_plays.genres],
+    }
+
+
+def render_changes_csv(result: ClusteringResult) -> str:
+    """Return CSV with a row for each change, or only the header if there is no earlier clustering."""
+    changes = result.changes
+    rows = [(*row, changes.since, result.fetched_at) for row in _iter_change_rows(changes)] if changes else []
+    return format_csv(("change", "name", "before", "after", "since", "date"), rows)
+
+
+def _iter_change_rows(changes: Changes) -> Iterator[tuple[object, ...]]:
+    """Yield (kind, name, before, after) for each change."""
+    for genre in changes.genres:
+        yield "genre", genre.name, genre.before, genre.after
+    # An artist who entered or left has its ranks in that row, and gets no "rank" row.
+    ranks = {rank.name: (rank.before, rank.after) for rank in changes.ranks}
+    for kind, names in (("entered", changes.entered), ("left", changes.left)):
+        for name in names:
+            yield kind, name, *ranks.pop(name, (None, None))
+    for name, (before, after) in ranks.items():
+        yield "rank", name, before, after
+    for move in changes.moved:
+        yield "moved", move.name, move.from_, move.to
+    for kind, names in (("lost tags", changes.lost_tags), ("gained tags", changes.gained_tags)):
+        for name in names:
+            yield kind, name, None, None
+    for cluster in changes.resized:
+        yield "resized", format_cluster_label(cluster), cluster.before, cluster.after

@@ -1,0 +1,154 @@
+"""A report's data files: report.json, tree.json, report.csv, history.csv and genres.csv."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from ...analysis.results import ClusteringResult
+from ...models import Cluster
+from ...text import format_json
+from ..changes import serialize_changes
+from ..formatting import format_csv, format_source_label, serialize_source
+from .summary import list_dated_runs
+
+REPORT_FORMAT = 1
+
+REPORT_COLUMNS = (
+    "artist",
+    "cluster",
+    "cluster_name",
+    "plays",
+    "distance",
+    "reason",
+    "source",
+    "genre",
+    "rank",
+    "date",
+)
+
+
+def render_report_json(result: ClusteringResult) -> str:
+    """Return report.json."""
+    unclustered = [
+        {
+            "name": artist.name,
+            "reason": artist.reason,
+            "rank": artist.rank,
+            "plays": artist.plays,
+            "first_played": artist.first_played,
+        }
+        for artist in result.unclustered
+    ]
+    return format_json(
+        {
+            "format": REPORT_FORMAT,
+            **serialize_source(result),
+            "fetched_at": result.fetched_at,
+            "period": result.period and {"from": result.period.first_day, "to": result.period.last_day},
+            "total_plays": result.total_plays,
+            "tags_from": result.tags_from,
+            "settings": result.settings.to_dict() | {"auto_k": result.settings.auto_k},
+            "sse": result.sse,
+            "silhouette": result.silhouette,
+            "silhouette_sample": result.silhouette_sample,
+            "clusters": [_serialize_cluster(cluster) for cluster in result.clusters],
+            "unclustered": unclustered,
+            "changes": serialize_changes(result.changes),
+            "corrections": result.corrections,
+            "tags": {
+                "kept": result.tags.kept,
+                "merged": result.tags.merged,
+                "dropped": result.tags.dropped,
+                "abusive": result.tags.abusive,
+                "own_names": result.tags.own_names,
+                "outside_top": result.tags.outside_top,
+                "unmatched": result.tags.unmatched,
+            },
+        }
+    )
+
+
+def _serialize_cluster(cluster: Cluster) -> dict[str, Any]:
+    return {
+        "id": cluster.id,
+        "name": cluster.name,
+        "mixed": cluster.mixed,
+        "genres": [{"name": genre.name, "size": genre.size} for genre in cluster.genres],
+        "centroid": cluster.centroid,
+        "share_of_plays": cluster.share_of_plays,
+        "artists": [
+            {
+                "name": artist.name,
+                "plays": artist.plays,
+                "distance": artist.distance,
+                "rank": artist.rank,
+                "genre": artist.genre,
+                "first_played": artist.first_played,
+            }
+            for artist in cluster.artists
+        ],
+    }
+
+
+def render_tree_json(result: ClusteringResult) -> str:
+    """Return tree.json: the source, its clusters and their artists as nested nodes."""
+    children = [
+        {
+            "name": cluster.name,
+            "id": cluster.id,
+            "children": [{"name": artist.name, "genre": artist.genre} for artist in cluster.artists],
+        }
+        for cluster in result.clusters
+    ]
+    return format_json({"name": format_source_label(result), "children": children})
+
+
+def render_report_csv(result: ClusteringResult) -> str:
+    """Return report.csv."""
+    return format_csv(REPORT_COLUMNS, iter_report_rows(result))
+
+
+def iter_report_rows(result: ClusteringResult) -> Iterator[tuple[object, ...]]:
+    """Yield the values of REPORT_COLUMNS for each artist, with the unclustered artists last."""
+    source = format_source_label(result)
+    cluster_names = result.cluster_names
+    for artists in (*(cluster.artists for cluster in result.clusters), result.unclustered):
+        for artist in artists:
+            yield (
+                artist.name,
+                artist.cluster,
+                cluster_names.get(artist.cluster or 0),
+                artist.plays,
+                artist.distance,
+                artist.reason,
+                source,
+                artist.genre,
+                artist.rank,
+                result.fetched_at,
+            )
+
+
+def render_history_csv(result: ClusteringResult) -> str:
+    """Return history.csv, with a row for each date and cluster."""
+    rows = []
+    previous_run = None
+    for timestamp, run in list_dated_runs(result.history):
+        # A run that is listed at two dates was regrouped at the first.
+        regrouped = "true" if run.regrouped and run is not previous_run else "false"
+        rows += [(timestamp, item.id, item.name, item.size, item.share_of_plays, regrouped) for item in run.clusters]
+        previous_run = run
+    return format_csv(("date", "cluster", "cluster_name", "artists", "share_of_plays", "regrouped"), rows)
+
+
+def render_genres_csv(result: ClusteringResult) -> str:
+    """Return genres.csv, with a row for each date and genre."""
+    # Years of history give 100,000s of rows, for which `format_csv` would take a second.
+    quote_genre = cache(lambda genre: format_csv([], [[genre]]).strip())
+    lines = ["date,genre,artists,share_of_plays\n"]
+    for timestamp, run in list_dated_runs(result.history):
+        genres, _, clustered_plays = result.genre_history[run.snapshot_id]
+        lines += [
+            f'"{timestamp}",{quote_genre(genre)},{artist_count},{plays / clustered_plays if clustered_plays else ""}\n'
+            for genre, (artist_count, plays) in genres.items()
+        ]
+    return "".join(lines)

@@ -1,0 +1,229 @@
+"""report.html, and the JSON data that its scripts display."""
+
+import base64
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...analysis.changes import Changes
+from ...analysis.results import ClusteringResult
+from ...analysis.timeline import Timeline
+from ...models import BEYOND_LIMIT, LEFT, Artist, ChartRun, Cluster
+from ...names import ASCII_TRANSLITERATIONS, get_name_key
+from ...text import format_percent, sanitize_text
+from ..changes import REGROUPED_NOTE, ChangeSection, build_change_sections, describe_no_change
+from ..figures import svg
+from ..figures.timeline import render_timeline_svg
+from ..figures.tree import render_tree_svg
+from ..figures.trend import TrendFigure
+from ..formatting import format_timestamp, format_weight, get_attributions
+from ..templating import render_page
+from .summary import (
+    REASON_DESCRIPTIONS,
+    SMALL_GENRES_LABEL,
+    describe_cluster_size,
+    describe_left_out,
+    describe_method,
+    describe_unnamed,
+    format_report_subtitle,
+    format_report_title,
+    get_cluster_share,
+    get_left_out_share,
+    get_top_artist_tags,
+    get_top_centroid_tags,
+    group_artists_compactly,
+    list_highlights,
+    list_nameable_unclustered,
+    sort_artists_by_popularity,
+    sort_clusters_by_share,
+)
+
+MAX_ARTIST_TAGS = 6
+# The page can find this many of the artists that have left the source, the most recent first.
+MAX_REMOVED_ARTISTS = 1000
+# By CSS class. Each figure is rendered at both widths, so that its text is also legible on a phone.
+FIGURE_WIDTHS = {"wide": svg.DEFAULT_WIDTH, "narrow": svg.NARROW_WIDTH}
+
+
+# From a figure's name to a function that returns its SVG for a width.
+FigureRenderers = Mapping[str, Callable[[int], str]]
+
+
+def create_figure_renderers(result: ClusteringResult, timeline: Timeline | None) -> FigureRenderers:
+    """Return the figures that `result` has. They are cached, because the page and the files share them."""
+    renderers: dict[str, Callable[[int], str]] = {"tree": partial(render_tree_svg, result)}
+    if timeline:
+        renderers["timeline"] = partial(render_timeline_svg, timeline)
+    if result.genre_history:
+        renderers["trend"] = TrendFigure(result).render_svg
+    return {name: cache(render) for name, render in renderers.items()}
+
+
+def render_report_page(result: ClusteringResult, renderers: FigureRenderers) -> str:
+    """Return report.html."""
+    # Clustered artists come first, so that an artist's index is also its row in the dataset.
+    sections = build_change_sections(result, result.changes) if result.changes else []
+    highlights = list_highlights(result)
+    mentioned_names = {artist.name for highlighted in highlights.values() for artist in highlighted}
+    mentioned_names.update(item.name for section in sections for item in section.items)
+    unclustered = list_nameable_unclustered(result)
+    artists = [
+        *result.artists,
+        *(artist for artist in unclustered if artist.reason != BEYOND_LIMIT or artist.name in mentioned_names),
+        *_list_removed_artists(result),
+    ]
+    left_out_share = get_left_out_share(result)
+    artist_indices = {artist.name: index for index, artist in enumerate(artists)}
+    artist_columns, tag_names = _serialize_artists(result, artists)
+    data = {
+        "summary": format_report_subtitle(result),
+        "service": result.tags_from,
+        "countNoun": result.count_noun,
+        "countLabel": result.count_noun.capitalize(),
+        "artists": artist_columns,
+        "tagNames": tag_names,
+        "clusters": [_serialize_cluster(result, cluster, artist_indices) for cluster in sort_clusters_by_share(result)],
+        "leftOut": {"share": left_out_share, "percent": format_percent(left_out_share)},
+        "highlights": [
+            {"heading": heading, "artists": [artist_indices[artist.name] for artist in highlighted]}
+            for heading, highlighted in highlights.items()
+        ],
+        "points": _serialize_dataset(result),
+        "changes": result.changes and _serialize_changes(result.changes, sections, artist_indices),
+        "unclustered": describe_left_out(result),
+        "reasons": REASON_DESCRIPTIONS,
+        "lastSeen": {
+            artist_indices[artist.name]: _describe_last_appearance(run)
+            for artist in artists
+            if artist.reason == LEFT and (run := result.chart_runs.get(get_name_key(artist.name)))
+        },
+        "searchHint": _describe_search_scope(result),
+        "unclusteredHint": describe_unnamed(result),
+        "method": {label: list(map(sanitize_text, phrases)) for label, phrases in describe_method(result).items()},
+        "credits": {sanitize_text(statement): url for statement, url in get_attributions(result).items()},
+        "transliterations": ASCII_TRANSLITERATIONS,
+    }
+    figures = {
+        name: {css_class: render(width) for css_class, width in FIGURE_WIDTHS.items()}
+        for name, render in renderers.items()
+        # The trend is by fetch date, which would mislead on the page of a period.
+        if name != "trend" or (len(result.history) > 1 and not result.options.period)
+    }
+    title = format_report_title(result)
+    return render_page("report.html", title, data, figures=figures)
+
+
+def _list_removed_artists(result: ClusteringResult) -> list[Artist]:
+    """Return the artists that have left a service's list, without the skipped ones and those that were merged."""
+    if result.kind == "file":
+        return []
+    overrides = result.filtered.overrides
+    runs = sorted((run for run in result.chart_runs.values() if run.has_left), key=lambda run: run.last, reverse=True)
+    earlier_names = [run.name for run in runs[:MAX_REMOVED_ARTISTS] if overrides.resolve_name(run.name) == run.name]
+    names = {get_name_key(name): name for name in [*earlier_names, *(result.changes.left if result.changes else [])]}
+    for artist in (*result.artists, *result.unclustered) if names else ():
+        names.pop(get_name_key(artist.name), None)
+    return [Artist(name, reason=LEFT) for name in names.values() if not overrides.mentions_skipped_artist(name)]
+
+
+def _describe_last_appearance(run: ChartRun) -> str:
+    return f"#{run.last_rank} on {run.last}" if run.last_rank else run.last
+
+
+def _describe_search_scope(result: ClusteringResult) -> str:
+    """Return the sentence that follows an empty search result."""
+    has_limit = result.filtered.snapshot.unlisted_count or any(a.reason == BEYOND_LIMIT for a in result.unclustered)
+    if result.fetched_at and (result.kind != "file" or has_limit):
+        return "Only the top artists were fetched; a higher --limit includes more."
+    return ""
+
+
+def _serialize_artists(result: ClusteringResult, artists: Sequence[Artist]) -> tuple[dict[str, list[Any]], list[str]]:
+    """Return the artists' non-empty columns, and the tag names that the "tags" column indexes."""
+    tag_indices: dict[str, int] = {}
+    artist_tags = []
+    for artist in artists:
+        tags = get_top_artist_tags(result, artist, MAX_ARTIST_TAGS)
+        artist_tags.append([tag_indices.setdefault(tag, len(tag_indices)) for tag in tags])
+    columns: dict[str, list[Any]] = {
+        "name": [sanitize_text(artist.name) for artist in artists],
+        "tags": artist_tags,
+        "rank": [artist.rank for artist in artists],
+        "plays": [artist.plays for artist in artists],
+        "reason": [artist.reason for artist in artists],
+        "mbid": [artist.mbid for artist in artists],
+    }
+    non_empty_columns = {name: values for name, values in columns.items() if any(values)}
+    return non_empty_columns, list(map(sanitize_text, tag_indices))
+
+
+def _serialize_cluster(result: ClusteringResult, cluster: Cluster, artist_indices: dict[str, int]) -> dict[str, Any]:
+    def serialize_group(artists: Sequence[Artist]) -> dict[str, Any]:
+        """Return the artists' indices and mean coordinates, by which the map positions the group."""
+        indices = [artist_indices[artist.name] for artist in artists]
+        return {"artists": indices, "position": result.map_coordinates[indices].mean(axis=0).round(3).tolist()}
+
+    def serialize_genre(label: str, artists: Sequence[Artist]) -> dict[str, Any]:
+        group = {"name": sanitize_text(label), **serialize_group(artists)}
+        if label == SMALL_GENRES_LABEL:
+            group["artistGenres"] = [sanitize_text(str(artist.genre)) for artist in artists]
+        return group
+
+    share = get_cluster_share(result, cluster)
+    return {
+        "id": cluster.id,
+        "name": sanitize_text(cluster.name),
+        "color": svg.get_color(cluster.color_index),
+        "size": describe_cluster_size(result, cluster),
+        "share": share,
+        "percent": format_percent(share),
+        "tags": [
+            [sanitize_text(tag), weight, format_weight(weight)]
+            for tag, weight in get_top_centroid_tags(result, cluster).items()
+        ],
+        "genres": [serialize_genre(*item) for item in group_artists_compactly(cluster).items()],
+        **serialize_group(sort_artists_by_popularity(cluster.artists)),
+    }
+
+
+def _serialize_dataset(result: ClusteringResult) -> dict[str, Any]:
+    """Return the feature matrix quantized to int16, which the page searches for nearest neighbors."""
+    lengths, columns, values, offsets = result.dataset.get_sparse_entries()
+    max_magnitude = max(np.abs(values).max(initial=0), np.abs(offsets).max()) or 1
+    quantization_step = max_magnitude / np.iinfo(np.int16).max
+    return {
+        "lengths": _encode_typed_array(lengths, np.min_scalar_type(lengths.max())),
+        "columns": _encode_typed_array(columns, np.min_scalar_type(columns.max(initial=0))),
+        "values": _encode_typed_array((values / quantization_step).round(), np.dtype(np.int16)),
+        "offsets": _encode_typed_array((offsets / quantization_step).round(), np.dtype(np.int16)),
+    }
+
+
+def _encode_typed_array(array: NDArray[Any], dtype: np.dtype[Any]) -> list[str]:
+    """Return the name of JavaScript's typed array for `dtype`, and the little-endian bytes in Base64."""
+    content = array.astype(dtype.newbyteorder("<")).tobytes()
+    return [f"{dtype.name.capitalize()}Array", base64.b64encode(content).decode()]
+
+
+def _serialize_changes(
+    changes: Changes, change_sections: Sequence[ChangeSection], artist_indices: dict[str, int]
+) -> dict[str, Any]:
+    sections = []
+    for section in change_sections:
+        items = [
+            [
+                artist_indices[item.name] if section.lists_artists else sanitize_text(item.name),
+                sanitize_text(item.detail),
+            ]
+            for item in section.items
+        ]
+        sections.append({"name": section.label, "previewLimit": section.preview_limit, "items": items})
+    note = ""
+    if changes.regrouped:
+        note = REGROUPED_NOTE
+    elif not sections:
+        note = describe_no_change(changes)
+    return {"since": format_timestamp(changes.since), "note": note, "sections": sections}

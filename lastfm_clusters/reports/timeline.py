@@ -1,0 +1,97 @@
+"""The output of `timeline`: its text, JSON and CSV."""
+
+from collections.abc import Iterator
+
+from ..analysis.timeline import Period, Timeline
+from ..models import UNCLUSTERED_LABEL
+from ..text import format_json, format_percent
+from .cluster.summary import sort_clusters_by_share
+from .formatting import format_attribution, format_cluster_label, format_csv, format_header, serialize_source
+from .layout import format_table, join_paragraphs, wrap_items, wrap_text
+
+# The number of share columns that fit in one timeline table.
+MAX_SHARE_COLUMNS = 10
+TIMELINE_COLUMNS = ("period", "cluster", "cluster_name", "plays", "share", "top_genre", "top_artist")
+
+
+def render_timeline_text(timeline: Timeline) -> str:
+    """Return tables of each period's plays, top genre, top artist and cluster shares."""
+    result = timeline.result
+    rows = [[timeline.by.capitalize(), result.count_noun.capitalize(), "Top genre", "Top artist"]]
+    rows += [
+        [period.period, f"{period.total_plays:,}", period.top_genre or "-", period.top_artist or "-"]
+        for period in timeline.periods
+    ]
+    return join_paragraphs(
+        format_header("Timeline of", result),
+        format_table(rows, "<><<"),
+        [f"Each cluster's share of the {result.count_noun}, by {timeline.by} in UTC"],
+        *_format_share_tables(timeline),
+        wrap_text(format_attribution(result)),
+    )
+
+
+def _format_share_tables(timeline: Timeline) -> list[list[str]]:
+    """Return a legend paragraph and a table paragraph for each group of MAX_SHARE_COLUMNS clusters."""
+    periods = timeline.periods
+    legends = []
+    columns = []
+    for cluster in sort_clusters_by_share(timeline.result):
+        legends.append(format_cluster_label(cluster))
+        columns.append([f"{cluster.id}.", *(_format_share(period.clusters[cluster.id], period) for period in periods)])
+    if any(period.unclustered for period in periods):
+        legends.append(f"none: {UNCLUSTERED_LABEL}")
+        columns.append(["none", *(_format_share(period.unclustered, period) for period in periods)])
+    period_column = [timeline.by.capitalize(), *(period.period for period in periods)]
+    paragraphs = []
+    for start in range(0, len(columns), MAX_SHARE_COLUMNS):
+        group = slice(start, start + MAX_SHARE_COLUMNS)
+        rows = zip(period_column, *columns[group], strict=True)
+        paragraphs.append(wrap_items(legends[group]))
+        paragraphs.append(format_table(rows, "<" + ">" * len(columns[group])))
+    return paragraphs
+
+
+def _format_share(plays: int, period: Period) -> str:
+    return format_percent(plays / period.plays) if plays else "-"
+
+
+def render_timeline_json(timeline: Timeline) -> str:
+    """Return the output of `timeline` as JSON."""
+    cluster_names = timeline.result.cluster_names
+    periods = [
+        {
+            "period": period.period,
+            "plays": period.plays,
+            "total_plays": period.total_plays,
+            "clusters": period.clusters,
+            "unclustered": period.unclustered,
+            "top_genre": period.top_genre,
+            "top_artist": period.top_artist,
+        }
+        for period in timeline.periods
+    ]
+    return format_json(
+        {**serialize_source(timeline.result), "by": timeline.by, "names": cluster_names, "periods": periods}
+    )
+
+
+def render_timeline_csv(timeline: Timeline) -> str:
+    """Return CSV with a row for each period and cluster."""
+    return format_csv(TIMELINE_COLUMNS, iter_timeline_rows(timeline))
+
+
+def iter_timeline_rows(timeline: Timeline) -> Iterator[tuple[object, ...]]:
+    """Yield the values of TIMELINE_COLUMNS for each period and cluster. Unclustered plays have the cluster None."""
+    cluster_names = timeline.result.cluster_names
+    for period in timeline.periods:
+        for cluster_id, plays in (*period.clusters.items(), (None, period.unclustered)):
+            yield (
+                period.period,
+                cluster_id,
+                cluster_names.get(cluster_id or 0),
+                plays,
+                plays / period.plays if period.plays else None,
+                period.top_genre,
+                period.top_artist,
+            )
