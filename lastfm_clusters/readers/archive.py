@@ -12,7 +12,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 from ..exceptions import DamagedFileError, InputError
 from ..output_files import PREFIX_BYTES, STORE_FILE_NAME, is_output_file
 from . import limits
-from .input_file import InputFile, add_path_to_errors
+from .input_file import InputFile
 from .parsers.workbook import check_workbook_size, read_sheets
 
 _SIGNATURE_LENGTH = 4
@@ -77,23 +77,16 @@ class FileCollector:
 
     def _expand_file(self, file: InputFile, depth: int) -> list[InputFile]:
         """Return the members of `file`, or else `file`. One of several that does not open is reported as binary."""
-        if not file.name:
-            return list(self._iter_members(file, depth))
         try:
-            with add_path_to_errors(file.name, "in {}, {}"):
-                return list(self._iter_members(file, depth))
+            with file.add_name_to_errors():
+                signature = _read_prefix(file, _SIGNATURE_LENGTH)
+                if signature == _ZIP_SIGNATURE:
+                    return list(self._expand_zip(file, depth))
+                return list(read_sheets(file)) if signature == _XLS_SIGNATURE else [file]
         except DamagedFileError:
+            if not file.name:
+                raise
             return [file]
-
-    def _iter_members(self, file: InputFile, depth: int) -> Iterator[InputFile]:
-        with file.open() as stream:
-            signature = stream.read(_SIGNATURE_LENGTH)
-        if signature == _XLS_SIGNATURE:
-            yield from read_sheets(file)
-        elif signature == _ZIP_SIGNATURE:
-            yield from self._expand_zip(file, depth)
-        else:
-            yield file
 
     def _expand_zip(self, file: InputFile, depth: int) -> Iterator[InputFile]:
         limits.check_limit(depth, limits.MAX_ZIP_DEPTH, "levels of nested zips", _UNPACK_REMEDY)
@@ -104,14 +97,10 @@ class FileCollector:
         except (NotImplementedError, ValueError) as error:
             raise BadZipFile from error
         members = sorted(archive.infolist(), key=lambda member: member.filename)
-        unpacked_size = sum(member.file_size for member in members)
         self._add_file_count(len(members))
-        self._unpacked_bytes += unpacked_size
+        self._unpacked_bytes += sum(member.file_size for member in members)
         limits.check_limit(self._unpacked_bytes, limits.MAX_FILE_BYTES, "bytes when unpacked", _UNPACK_REMEDY)
         if _WORKBOOK_MEMBERS.intersection(archive.namelist()):
-            limits.check_limit(
-                unpacked_size, limits.MAX_IN_MEMORY_BYTES, "bytes in a workbook", "Save the sheet as CSV"
-            )
             check_workbook_size(archive)
             yield from read_sheets(file)
             return
@@ -121,11 +110,15 @@ class FileCollector:
                 name = f"{file.name}/{member.filename}" if file.name else member.filename
                 sizes[InputFile(name, partial(_open_member, archive, member))] = member.file_size
         for member_file in _exclude_generated_files(list(sizes)):
-            with member_file.open() as member_stream:
-                if member_stream.read(_SIGNATURE_LENGTH) == _ZIP_SIGNATURE:
-                    self._buffered_bytes += sizes[member_file]
+            if _read_prefix(member_file, _SIGNATURE_LENGTH) == _ZIP_SIGNATURE:
+                self._buffered_bytes += sizes[member_file]
             limits.check_limit(self._buffered_bytes, limits.MAX_IN_MEMORY_BYTES, "bytes of nested zips", _UNPACK_REMEDY)
             yield from self._expand_file(member_file, depth + 1)
+
+
+def _read_prefix(file: InputFile, size: int) -> bytes:
+    with file.open() as stream:
+        return stream.read(size)
 
 
 def _open_regular_file(path: Path) -> IO[bytes]:
@@ -155,8 +148,8 @@ def _exclude_generated_files(files: list[InputFile]) -> list[InputFile]:
 
     def read_prefix(directory: PurePosixPath, name: str) -> bytes:
         if file := by_path.get(directory / name):
-            with suppress(OSError), file.open() as stream:
-                return stream.read(PREFIX_BYTES)
+            with suppress(OSError):
+                return _read_prefix(file, PREFIX_BYTES)
         return b""
 
     def is_generated(path: PurePosixPath) -> bool:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from ..exceptions import InputError
 from ..names import replace_surrogates
 from ..text import format_truncated_list
-from .formats import Format, FormatKind, normalize_key
+from .formats import Format, FormatKind, build_generic_format, normalize_key
 
 ROLES = ("artist", "plays", "date", "title", "genre", "tag", "weight")
 _USAGE_EXAMPLE = "--columns artist=NAME,plays=NAME"
@@ -69,6 +69,25 @@ def detect_roles(header: Sequence[str]) -> dict[str, str]:
     return roles
 
 
+def has_artist_column(header: Sequence[str], path: str = "") -> bool:
+    """Return whether `header`, of CSV columns or of the JSON records at `path`, is evidently about artists.
+
+    Anything can have a `name`, so that column also needs play counts, weighted tags, or a `path` like `artists`.
+    """
+    roles = detect_roles(header)
+    return "artist" in roles and (
+        _get_stem(roles["artist"]) not in _AMBIGUOUS_ARTIST_HEADERS
+        or "plays" in roles
+        or {"tag", "weight"} <= roles.keys()
+        or bool(re.search("artist|band", normalize_key(path)))
+    )
+
+
+def is_header_row(cells: Sequence[str]) -> bool:
+    """Return whether the first row of a table whose columns are given by number has column names."""
+    return len(detect_roles(cells)) > 1 or "artist" in map(str.casefold, cells)
+
+
 def infer_format(header: Sequence[str], numeric_keys: Sequence[str]) -> tuple[Format, list[str]]:
     """Return the format implied by `header`, and the unused columns that may hold counts or tags."""
     roles = detect_roles(header)
@@ -84,7 +103,7 @@ def infer_format(header: Sequence[str], numeric_keys: Sequence[str]) -> tuple[Fo
     if stems.get("date") == "time" and "plays" in roles:
         del roles["date"]
     if {"tag", "weight"} <= roles.keys() and ("track" not in roles or "tag" in stems["tag"]):
-        return _build_format({role: roles[role] for role in ("artist", "tag", "weight")}), []
+        return build_generic_format({role: roles[role] for role in ("artist", "tag", "weight")}), []
     if stems.get("tag") in ("tag", "tagname", "feature") and "track" not in roles:
         raise InputError(
             "the header has a tag column but no weight column. "
@@ -113,7 +132,7 @@ def infer_format(header: Sequence[str], numeric_keys: Sequence[str]) -> tuple[Fo
             roles[role] = cell
     if tag_key and tag_key != roles.get("genre"):
         unused_keys.append(tag_key)
-    format = _build_format(roles)
+    format = build_generic_format(roles)
     if format.kind is FormatKind.GENERIC_HISTORY and stems["artist"] in _AMBIGUOUS_ARTIST_HEADERS:
         format = replace(format, kind=FormatKind.GUESSED_HISTORY)
     return format, unused_keys
@@ -124,7 +143,7 @@ def build_explicit_format(keys: Sequence[str], columns: Mapping[str, str]) -> Fo
     for name in columns.values():
         if find_column_index(keys, name) is None:
             raise InputError(f"it has no column {name!r}. Valid names for --columns: {_format_keys(keys)}")
-    return _build_format(columns)
+    return build_generic_format(columns)
 
 
 def find_column_index(keys: Sequence[str], name: str) -> int | None:
@@ -161,28 +180,3 @@ def _get_stem(cell: str) -> str:
 
 def _format_keys(keys: Sequence[str]) -> str:
     return format_truncated_list([f"{key!r:.40}" for key in keys], 12)
-
-
-def _build_format(roles: Mapping[str, str]) -> Format:
-    if "tag" in roles:
-        name, kind = "Tag table", FormatKind.TAGS
-    elif "date" in roles:
-        name, kind = "Table of plays", FormatKind.GENERIC_HISTORY
-    elif roles.get("plays"):
-        name, kind = "List with plays", FormatKind.GENERIC_COUNTS
-    elif "track" in roles or "title" in roles:
-        name, kind = "List of tracks", FormatKind.GENERIC_COUNTS
-    else:
-        name, kind = "List of artists", FormatKind.NAMES
-    return Format(
-        name=name,
-        kind=kind,
-        artist_keys=(roles["artist"],),
-        date_keys=(roles["date"],) if "date" in roles else (),
-        plays_key=roles.get("plays", ""),
-        title_key=roles.get("title", ""),
-        genre_key=roles.get("genre", ""),
-        entry_unit="album" if "track" in roles and "title" not in roles else "track",
-        tag_key=roles.get("tag", ""),
-        weight_key=roles.get("weight", ""),
-    )

@@ -4,8 +4,8 @@ import csv
 import html
 import operator
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import IntEnum, auto
 from typing import NamedTuple
 
@@ -141,8 +141,8 @@ class Format:
     kind: FormatKind
 
     # Detection. An entry of FORMATS sets either `required_keys` or `row_pattern`.
-    required_keys: tuple[str, ...] = ()
-    """The format matches a header or record that has all of these keys."""
+    required_keys: tuple[str, ...] = field(default=(), compare=False)
+    """The format matches a header or record that has all of these keys. Variants that differ only here are equal."""
     parent_key: str = ""
     """For JSON and XML: the key that must contain the records, if other lists have the same keys."""
     row_pattern: str = ""
@@ -207,18 +207,53 @@ def find_format(keys: Iterable[str], parent_key: str = "") -> Format | None:
     """Return the first of FORMATS whose required keys are all in `keys`, or None."""
     present_keys = set(map(normalize_key, keys))
     for format in FORMATS:
-        if (
-            format.required_keys
-            and format.parent_key in ("", parent_key)
-            and present_keys.issuperset(map(normalize_key, format.required_keys))
-        ):
+        required_keys = set(map(normalize_key, format.required_keys))
+        if required_keys and required_keys <= present_keys and format.parent_key in ("", parent_key):
             return format
     return None
 
 
-def _make_now_playing_rules(date_key: str) -> tuple[SkipRule]:
+def build_generic_format(roles: Mapping[str, str]) -> Format:
+    """Return the format of a table that belongs to no service. `roles` maps each role to its key."""
+    if "tag" in roles:
+        name, kind = "Tag table", FormatKind.TAGS
+    elif "date" in roles:
+        name, kind = "Table of plays", FormatKind.GENERIC_HISTORY
+    elif roles.get("plays"):
+        name, kind = "List with plays", FormatKind.GENERIC_COUNTS
+    elif "track" in roles or "title" in roles:
+        name, kind = "List of tracks", FormatKind.GENERIC_COUNTS
+    else:
+        name, kind = "List of artists", FormatKind.NAMES
+    return Format(
+        name=name,
+        kind=kind,
+        artist_keys=(roles["artist"],),
+        date_keys=(roles["date"],) if "date" in roles else (),
+        plays_key=roles.get("plays", ""),
+        title_key=roles.get("title", ""),
+        genre_key=roles.get("genre", ""),
+        entry_unit="album" if "track" in roles and "title" not in roles else "track",
+        tag_key=roles.get("tag", ""),
+        weight_key=roles.get("weight", ""),
+    )
+
+
+def _make_now_playing_rule(date_key: str) -> SkipRule:
     """In Last.fm's exports, the track that was playing has no date."""
-    return (SkipRule("track still playing", (date_key,), operator.not_),)
+    return SkipRule("track still playing", (date_key,), operator.not_)
+
+
+def _make_scrobble_format(date_key: str, required_keys: tuple[str, ...]) -> Format:
+    return Format(
+        name="Last.fm scrobbles",
+        kind=FormatKind.HISTORY,
+        required_keys=required_keys,
+        artist_keys=("artist",),
+        date_keys=(date_key,),
+        title_key="track",
+        skip_rules=(_make_now_playing_rule(date_key),),
+    )
 
 
 def _is_short_play(milliseconds: str) -> bool:
@@ -228,15 +263,33 @@ def _is_short_play(milliseconds: str) -> bool:
         return False
 
 
-_SPOTIFY_SKIP_RULES = (
-    SkipRule("podcast", ("podcastName",), bool),
-    SkipRule("short play", ("msPlayed",), _is_short_play),
+# The bases of formats that have several variants.
+_SPOTIFY_HISTORY = Format(
+    name="Spotify history",
+    kind=FormatKind.HISTORY,
+    required_keys=("endTime", "msPlayed", "artistName"),
+    artist_keys=("artistName",),
+    date_keys=("endTime",),
+    title_key="trackName",
+    skip_rules=(SkipRule("podcast", ("podcastName",), bool), SkipRule("short play", ("msPlayed",), _is_short_play)),
+    includes_private_plays=True,
 )
-_EXPORTIFY_SKIP_RULES = (SkipRule("podcast", ("1",), lambda uri: uri.startswith("spotify:episode:")),)
+_EXPORTIFY = Format(
+    name="Exportify playlist",
+    kind=FormatKind.LIBRARY,
+    artist_keys=("Artist Name(s)",),
+    split_artists=split_at_semicolons,
+    date_keys=("Added At",),
+    title_key="Track Name",
+    genre_key="Genres",
+    skip_rules=(SkipRule("podcast", ("1",), lambda uri: uri.startswith("spotify:episode:")),),
+)
+_EXPORTIFY_WITH_IDS = replace(_EXPORTIFY, split_artists=split_at_bare_commas, quoting=None)
+_APPLE_MEDIA_FLAGS = ("Podcast", "Movie", "TV Show", "Audiobook")
 
 # Fragments of row patterns.
 _ANY_CELL = r"[^\t]*\t"
-_TEXT_CELL = r"[^\t]*[^\t\d., ][^\t]*\t"
+_ARTIST_AND_TAG = _ANY_CELL + r"[^\t]*[^\t\d., ][^\t]*\t"
 _DATETIME = r"\d{1,4}[ ./-]\w+[ ./-]\d{2,4},?[ T]\d\d?:\d\d[^\t]*"
 # A number that is neither a Unix time nor a year.
 _COUNT = r"(?!(\d{9,13}|19[5-9]\d|20[0-3]\d)$)[-+]?[\d.,][\d.,'’ \xa0\u202f]*([eE][-+]?\d+)?"
@@ -257,26 +310,8 @@ FORMATS = (
         ),
         private_key="incognito_mode",
     ),
-    Format(
-        name="Spotify history",
-        kind=FormatKind.HISTORY,
-        required_keys=("endTime", "msPlayed", "artistName"),
-        artist_keys=("artistName",),
-        date_keys=("endTime",),
-        title_key="trackName",
-        skip_rules=_SPOTIFY_SKIP_RULES,
-        includes_private_plays=True,
-    ),
-    Format(
-        name="Spotify history",
-        kind=FormatKind.HISTORY,
-        required_keys=("endTime", "msPlayed", "podcastName"),
-        artist_keys=("artistName",),
-        date_keys=("endTime",),
-        title_key="trackName",
-        skip_rules=_SPOTIFY_SKIP_RULES,
-        includes_private_plays=True,
-    ),
+    _SPOTIFY_HISTORY,
+    replace(_SPOTIFY_HISTORY, required_keys=("endTime", "msPlayed", "podcastName")),
     Format(
         name="Spotify library",
         kind=FormatKind.LIBRARY,
@@ -300,111 +335,40 @@ FORMATS = (
         required_keys=("artistName", "segment"),
         rejection_reason="lists advertising segments, not plays. Pass the directory or zip that contains it",
     ),
-    Format(
-        name="Exportify playlist",
-        kind=FormatKind.LIBRARY,
+    replace(
+        _EXPORTIFY,
         row_pattern=rf"spotify:local:.*|spotify:{_ANY_CELL}{_ANY_CELL}spotify:(artist|show):.*",
         artist_keys=("4", "3"),
+        split_artists=split_by_uri_count,
         date_keys=("19",),
         title_key="2",
         album_key="6",
         uri_key="1",
-        split_artists=split_by_uri_count,
-        skip_rules=_EXPORTIFY_SKIP_RULES,
     ),
-    Format(
-        name="Exportify playlist",
-        kind=FormatKind.LIBRARY,
+    replace(
+        _EXPORTIFY,
         required_keys=("Track URI", "Artist URI(s)", "Artist Name(s)"),
         artist_keys=("Artist Name(s)", "Artist URI(s)"),
-        date_keys=("Added At",),
-        title_key="Track Name",
-        genre_key="Artist Genres",
         split_artists=split_by_uri_count,
-        skip_rules=_EXPORTIFY_SKIP_RULES,
+        genre_key="Artist Genres",
     ),
-    Format(
-        name="Exportify playlist",
-        kind=FormatKind.LIBRARY,
-        required_keys=("Track URI", "Artist Name(s)"),
-        artist_keys=("Artist Name(s)",),
-        date_keys=("Added At",),
-        title_key="Track Name",
-        genre_key="Genres",
-        split_artists=split_at_semicolons,
-        skip_rules=_EXPORTIFY_SKIP_RULES,
-        quoting=None,
-    ),
-    Format(
-        name="Exportify playlist",
-        kind=FormatKind.LIBRARY,
-        required_keys=("Track ID", "Artist Name(s)"),
-        uri_key="Track ID",
-        artist_keys=("Artist Name(s)",),
-        date_keys=("Added At",),
-        title_key="Track Name",
-        genre_key="Genres",
-        split_artists=split_at_bare_commas,
-        quoting=None,
-    ),
-    Format(
-        name="Exportify playlist",
-        kind=FormatKind.LIBRARY,
-        required_keys=("Spotify ID", "Artist Name(s)"),
-        uri_key="Spotify ID",
-        artist_keys=("Artist Name(s)",),
-        date_keys=("Added At",),
-        title_key="Track Name",
-        genre_key="Genres",
-        split_artists=split_at_bare_commas,
-        quoting=None,
-    ),
-    Format(
-        name="Exportify playlist",
-        kind=FormatKind.LIBRARY,
-        required_keys=("Track Name", "Artist Name(s)"),
-        artist_keys=("Artist Name(s)",),
-        date_keys=("Added At",),
-        title_key="Track Name",
-        genre_key="Genres",
-        split_artists=split_at_semicolons,
-    ),
-    Format(
-        name="Exportify playlist",
-        kind=FormatKind.LIBRARY,
+    replace(_EXPORTIFY, required_keys=("Track URI", "Artist Name(s)"), quoting=None),
+    replace(_EXPORTIFY_WITH_IDS, required_keys=("Track ID", "Artist Name(s)"), uri_key="Track ID"),
+    replace(_EXPORTIFY_WITH_IDS, required_keys=("Spotify ID", "Artist Name(s)"), uri_key="Spotify ID"),
+    replace(_EXPORTIFY, required_keys=("Track Name", "Artist Name(s)")),
+    replace(
+        _EXPORTIFY,
         required_keys=("Spotify URI", "Artist Name", "Added At"),
         artist_keys=("Artist Name",),
-        date_keys=("Added At",),
-        title_key="Track Name",
         split_artists=split_by_uri_count,
     ),
-    Format(
-        name="Last.fm scrobbles",
-        kind=FormatKind.HISTORY,
-        required_keys=("uts", "artist", "track"),
-        artist_keys=("artist",),
-        date_keys=("uts",),
-        title_key="track",
-        skip_rules=_make_now_playing_rules("uts"),
-    ),
-    Format(
-        name="Last.fm scrobbles",
-        kind=FormatKind.HISTORY,
-        required_keys=("name", "date.uts"),
+    _make_scrobble_format("uts", required_keys=("uts", "artist", "track")),
+    replace(
+        _make_scrobble_format("date.uts", required_keys=("name", "date.uts")),
         artist_keys=("artist.#text", "artist.name", "artist"),
-        date_keys=("date.uts",),
         title_key="name",
-        skip_rules=_make_now_playing_rules("date.uts"),
     ),
-    Format(
-        name="Last.fm scrobbles",
-        kind=FormatKind.HISTORY,
-        required_keys=("artist", "track", "albumId", "date"),
-        artist_keys=("artist",),
-        date_keys=("date",),
-        title_key="track",
-        skip_rules=_make_now_playing_rules("date"),
-    ),
+    _make_scrobble_format("date", required_keys=("artist", "track", "albumId", "date")),
     Format(
         name="Last.fm top artists",
         kind=FormatKind.LIBRARY,
@@ -490,13 +454,7 @@ FORMATS = (
         title_key="Name",
         genre_key="Genre",
         plays_key="Play Count",
-        skip_rules=(
-            SkipRule(
-                "podcast or film",
-                ("Podcast", "Movie", "TV Show", "Audiobook"),
-                lambda *flags: "true" in flags,
-            ),
-        ),
+        skip_rules=(SkipRule("podcast or film", _APPLE_MEDIA_FLAGS, lambda *flags: "true" in flags),),
     ),
     *(
         Format(
@@ -577,39 +535,19 @@ FORMATS = (
         date_keys=("Date",),
         title_key="Song Title",
     ),
-    Format(
-        name="Tag table",
-        kind=FormatKind.TAGS,
+    replace(
+        build_generic_format({"artist": "description", "tag": "features", "weight": "features"}),
         required_keys=("description", "features"),
         parent_key="item",
-        artist_keys=("description",),
-        tag_key="features",
-        weight_key="features",
     ),
     # The remaining patterns are generic, so a header with known column names takes precedence over them.
-    Format(
+    replace(
+        build_generic_format({"artist": "1", "title": "3", "date": "4"}),
         name="lastfm-to-csv scrobbles",
-        kind=FormatKind.GENERIC_HISTORY,
         row_pattern=rf"({_ANY_CELL}){{3}}{_DATETIME}",
-        artist_keys=("1",),
-        date_keys=("4",),
-        title_key="3",
         album_key="2",
-        skip_rules=_make_now_playing_rules("4"),
+        skip_rules=(_make_now_playing_rule("4"),),
     ),
-    Format(
-        name="Tag table",
-        kind=FormatKind.TAGS,
-        row_pattern=rf"{_ANY_CELL}{_TEXT_CELL}{_COUNT}",
-        artist_keys=("1",),
-        tag_key="2",
-        weight_key="3",
-    ),
-    Format(
-        name="List with plays",
-        kind=FormatKind.GENERIC_COUNTS,
-        row_pattern=rf"{_ANY_CELL}{_COUNT}",
-        artist_keys=("1",),
-        plays_key="2",
-    ),
+    replace(build_generic_format({"artist": "1", "tag": "2", "weight": "3"}), row_pattern=_ARTIST_AND_TAG + _COUNT),
+    replace(build_generic_format({"artist": "1", "plays": "2"}), row_pattern=_ANY_CELL + _COUNT),
 )

@@ -4,7 +4,7 @@ import io
 import re
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain, islice
@@ -78,6 +78,10 @@ class InputFile:
     def first_lines(self) -> list[str]:
         """The first lines, from which the format is detected."""
         return list(islice(io.StringIO(self.first_block, newline=""), _SAMPLE_LINE_COUNT))
+
+    def add_name_to_errors(self) -> AbstractContextManager[None]:
+        """Return a context in which errors name this file, unless it is the whole source."""
+        return add_path_to_errors(self.name, "in {}, {}" if self.name else "{}{}")
 
     def clear_cached_text(self) -> None:
         """Release `first_block` and `first_lines`, because a source can have thousands of files."""

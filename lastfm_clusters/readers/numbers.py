@@ -32,11 +32,11 @@ def find_numeric_columns(rows: Sequence[Sequence[str]]) -> list[int]:
 def parse_numbers(
     texts: Collection[str],
     decimal_mark: str,
-    locate_text: Callable[[str], str],
+    format_cell_location: Callable[[str], str],
     minimum: float = 0,
     require_integers: bool = False,
 ) -> dict[str, float]:
-    """Return the value of each text. `locate_text` returns a text's location for error messages.
+    """Return the value of each text. `format_cell_location` returns a text's location for errors.
 
     One decimal mark applies to all texts: the one that parses more of them, or else `decimal_mark`. So `0,5`
     disambiguates `1,250`. With `require_integers`, an ambiguous `1,250` is 1250.
@@ -49,7 +49,7 @@ def parse_numbers(
     is_ambiguous = None not in alternative.values()
 
     def make_error(text: str, cause: str) -> InputError:
-        return InputError(f"{locate_text(text)} has {text.strip()!r:.40}{cause}")
+        return InputError(f"{format_cell_location(text)} has {text.strip()!r:.40}{cause}")
 
     values = {}
     for text, value in preferred.items():

@@ -3,9 +3,10 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping
-from contextlib import AbstractContextManager, ExitStack, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from ..exceptions import DamagedFileError, InputError
 from ..models import Artist, DateRange, TrackRow, merge_spellings, rank_by_plays
@@ -13,8 +14,8 @@ from ..names import get_name_key
 from ..text import format_truncated_list
 from . import limits
 from .archive import FileCollector
-from .counting.plays import PlayTally
-from .counting.tags import TagTally
+from .counting.plays import count_artists
+from .counting.tags import collect_tags, iter_tag_rows
 from .counting.tracks import count_tracks
 from .formats import FORMATS, FormatKind
 from .input_file import BLOCK_CHARACTERS, JSON_SIGNATURE, SIGNATURE_LENGTH, InputFile, add_path_to_errors
@@ -28,6 +29,14 @@ from .summary import FileContents, ReadSummary
 _XML_SIGNATURE = re.compile(r"\s*<([?!]|[A-Za-z][\w:]*(\s[^<>]*=[^<>]*>|>\s*<))")
 
 
+class _Source(NamedTuple):
+    files: list[InputFile]
+    table_groups: list[list[Table]]
+    """The tables that are read together, in the order of FormatKind."""
+    errors: list[InputError]
+    warnings: list[str]
+
+
 def read_artists(
     path: Path, columns: Mapping[str, str] | None = None, data_directory: Path | None = None
 ) -> FileContents:
@@ -35,27 +44,22 @@ def read_artists(
 
     `columns` maps roles to columns, and overrides format detection. `data_directory` is never read.
     """
-    with add_path_to_errors(path), ExitStack() as open_files:
-        collector = FileCollector(open_files, data_directory)
-        files = collector.collect_files(path)
-        tables, errors = _detect_tables(files, columns)
-        tables = _exclude_ambiguous_lists(tables, errors)
+    with _open_source(path, columns, data_directory) as source:
         omissions = []
-        for group in _group_tables_by_priority(tables):
-            summary = ReadSummary(warnings=list(collector.warnings))
-            if artists := _aggregate_tables(group, summary):
-                used_files = {table.file for table in group}
-                names = _get_display_names(files)
-                summary.used_files = [names[file] for file in files if file in used_files and len(files) > 1]
-                summary.unused_files = [names[file] for file in files if file not in used_files]
-                summary.warnings += [
-                    f"Skipped a damaged file of {path}: {error}."
-                    for error in errors.values()
-                    if isinstance(error, DamagedFileError)
-                ]
-                return summary.build_contents(artists, has_tags=group[0].format.kind is FormatKind.TAGS)
+        for tables in source.table_groups:
+            summary = ReadSummary(warnings=list(source.warnings))
+            has_tags = tables[0].format.kind is FormatKind.TAGS
+            artists = collect_tags(iter_tag_rows(tables, summary)) if has_tags else count_artists(tables, summary)
+            if artists := merge_and_rank_artists(artists):
+                used_files = {table.file for table in tables}
+                names = _get_display_names(source.files)
+                summary.used_files = [name for file, name in names.items() if file in used_files and len(names) > 1]
+                summary.unused_files = [name for file, name in names.items() if file not in used_files]
+                damage = [error for error in source.errors if isinstance(error, DamagedFileError)]
+                summary.warnings += [f"Skipped a damaged file of {path}: {error}." for error in damage]
+                return summary.build_contents(artists, has_tags)
             omissions += summary.format_omissions()
-        causes = format_truncated_list([*omissions, *collector.warnings, *map(str, errors.values())], 3)
+        causes = format_truncated_list([*omissions, *source.warnings, *map(str, source.errors)], 3)
         raise InputError(f"it contains no artists ({causes})" if causes else "it contains no artists")
 
 
@@ -63,10 +67,9 @@ def read_tracks(
     path: Path, columns: Mapping[str, str] | None, data_directory: Path, period: DateRange | None
 ) -> Counter[TrackRow]:
     """Return the plays of each track in `path` during `period`. Raise InputError if it has no titles."""
-    with add_path_to_errors(path), ExitStack() as open_files:
-        tables, errors = _detect_tables(FileCollector(open_files, data_directory).collect_files(path), columns)
-        for group in _group_tables_by_priority(_exclude_ambiguous_lists(tables, errors)):
-            if plays := count_tracks(group, period):
+    with _open_source(path, columns, data_directory) as source:
+        for tables in source.table_groups:
+            if plays := count_tracks(tables, period):
                 return plays
         raise InputError("it has no track titles. Playlists need an export of plays or tracks")
 
@@ -86,6 +89,20 @@ def get_change_time(path: Path, data_directory: Path) -> float:
     return math.inf
 
 
+@contextmanager
+def _open_source(path: Path, columns: Mapping[str, str] | None, data_directory: Path | None) -> Iterator[_Source]:
+    """Provide the tables of `path`. Within the context, its zips are open and errors name `path`."""
+    with add_path_to_errors(path), ExitStack() as open_files:
+        collector = FileCollector(open_files, data_directory)
+        files = collector.collect_files(path)
+        tables, errors = _detect_tables(files, columns)
+        groups: dict[FormatKind, list[Table]] = {}
+        for table in _exclude_ambiguous_lists(tables, errors):
+            kind = FormatKind.HISTORY if table.format.kind is FormatKind.GENERIC_HISTORY else table.format.kind
+            groups.setdefault(kind, []).append(table)
+        yield _Source(files, [groups[kind] for kind in sorted(groups)], list(errors.values()), collector.warnings)
+
+
 def _detect_tables(
     files: list[InputFile], columns: Mapping[str, str] | None
 ) -> tuple[list[Table], dict[InputFile, InputError]]:
@@ -95,7 +112,7 @@ def _detect_tables(
     for file in files:
         is_hidden = any(re.match(r"\.[^.]", part) for part in PurePosixPath(file.name).parts)
         try:
-            with _add_member_name_to_errors(file):
+            with file.add_name_to_errors():
                 if not file.first_block:
                     if file.has_data_suffix:
                         raise DamagedFileError("it is empty")
@@ -151,37 +168,11 @@ def _exclude_ambiguous_lists(tables: list[Table], errors: Mapping[InputFile, Inp
     )
 
 
-def _add_member_name_to_errors(file: InputFile) -> AbstractContextManager[None]:
-    return add_path_to_errors(file.name, "in {}, {}" if file.name else "{}{}")
-
-
 def _get_display_names(files: list[InputFile]) -> dict[InputFile, str]:
     """Return each file's base name, or its whole path if another file has the same base name."""
     base_names = {file: PurePosixPath(file.name).name for file in files}
     counts = Counter(base_names.values())
     return {file: name if counts[name] == 1 else file.name for file, name in base_names.items()}
-
-
-def _group_tables_by_priority(tables: list[Table]) -> list[list[Table]]:
-    """Return the groups of tables that are read together, in the order of FormatKind."""
-    groups: dict[FormatKind, list[Table]] = {}
-    for table in tables:
-        kind = FormatKind.HISTORY if table.format.kind is FormatKind.GENERIC_HISTORY else table.format.kind
-        groups.setdefault(kind, []).append(table)
-    return [groups[kind] for kind in sorted(groups)]
-
-
-def _aggregate_tables(tables: list[Table], summary: ReadSummary) -> list[Artist]:
-    """Return the merged and ranked artists of `tables`, and update `summary`."""
-    tally = TagTally(summary) if tables[0].format.kind is FormatKind.TAGS else PlayTally(summary)
-    for table in tables:
-        with _add_member_name_to_errors(table.file):
-            tally.add_table(table)
-        summary.format_names[table.format.name] = None
-        summary.encodings.add(table.file.encoding)
-        summary.skip_counts += table.skip_counts
-        summary.unused_columns |= dict.fromkeys(table.unused_keys)
-    return merge_and_rank_artists(tally.build_artists())
 
 
 def merge_and_rank_artists(artists: list[Artist]) -> list[Artist]:

@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from ..encoding import LEGACY_ENCODING_NAMES, REPLACEMENT_CHARACTER
 from ..models import Artist, Snapshot, Tags
 from ..text import format_count, format_truncated_list, sanitize_text
+from .parsers.table import Table
 
 _TOTAL_ROW_NAMES = ("total", "totals", "grand total", "sum")
 
@@ -53,6 +55,16 @@ class ReadSummary:
     used_files: list[str] = field(default_factory=list)
     unused_files: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+
+    @contextmanager
+    def record_table(self, table: Table) -> Iterator[None]:
+        """Provide the context for reading `table`: errors name its file, and its statistics are added on exit."""
+        with table.file.add_name_to_errors():
+            yield
+        self.format_names[table.format.name] = None
+        self.encodings.add(table.file.encoding)
+        self.skip_counts.update(table.skip_counts)
+        self.unused_columns |= dict.fromkeys(table.unused_keys)
 
     def build_contents(self, artists: list[Artist], has_tags: bool) -> FileContents:
         """Return `artists` with these statistics formatted as messages."""

@@ -15,6 +15,7 @@ from functools import cache
 from typing import Generic, NamedTuple, TypeVar
 
 from .. import dates
+from ..formats import Format
 from ..summary import ReadSummary
 from .rows import PRIVATE_PLAY_REASON, Entry, FileRows, RowGroup
 
@@ -30,7 +31,7 @@ class _FormatDay(NamedTuple):
 
     entries: list[Entry]
     is_private: bool
-    includes_private_plays: bool
+    format: Format
 
 
 @dataclass
@@ -43,8 +44,7 @@ class PlayCounts(Generic[Item]):
     """Each entry's rows after rules 1 and 2."""
 
 
-def get_month(day: str) -> str:
-    """Return the month of an ISO date."""
+def _get_month(day: str) -> str:
     return day[: len("YYYY-MM")]
 
 
@@ -52,7 +52,7 @@ def count_plays(
     files: Sequence[FileRows],
     get_items: GetItems[Item],
     summary: ReadSummary,
-    get_period: Callable[[str], str | None] = get_month,
+    get_period: Callable[[str], str | None] = _get_month,
 ) -> PlayCounts[Item]:
     """Merge `files`, whose rows this consumes, and record the days and the skipped plays in `summary`.
 
@@ -99,7 +99,7 @@ def _iter_days(files: Sequence[FileRows], summary: ReadSummary) -> Iterator[tupl
         by_format: defaultdict[Hashable, list[tuple[FileRows, dates.DayLabel]]] = defaultdict(list)
         for file, label in members:
             # Dates in another spelling cannot be compared as text, so such a file counts as another format.
-            key = (id(file.format), file.is_private, file.date_style) if file.format.kind.is_history else None
+            key = (file.format, file.is_private, file.date_style) if file.format.kind.is_history else None
             by_format[key].append((file, label))
         yield day, [_deduplicate_rows(format_members, summary) for format_members in by_format.values()]
 
@@ -124,7 +124,7 @@ def _deduplicate_rows(members: Sequence[tuple[FileRows, dates.DayLabel]], summar
     first_file = members[0][0]
     if not first_file.is_private:
         summary.skip_counts["duplicate"] += row_count - len(entries)
-    return _FormatDay(entries, first_file.is_private, first_file.format.includes_private_plays)
+    return _FormatDay(entries, first_file.is_private, first_file.format)
 
 
 def _select_untimed_rows(files: Sequence[Sequence[RowGroup]]) -> list[Entry]:
@@ -156,7 +156,7 @@ def _merge_formats(format_days: Sequence[_FormatDay], get_items: GetItems[Item],
     for format_day in format_days:
         if format_day.is_private:
             continue
-        unmatched_private_plays = private_plays.copy() if format_day.includes_private_plays else Counter()
+        unmatched_private_plays = private_plays.copy() if format_day.format.includes_private_plays else Counter()
         plays_by_key: defaultdict[Hashable, Counter[Item]] = defaultdict(Counter)
         for entry in format_day.entries:
             for key, item in get_items(entry):

@@ -2,70 +2,59 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 
 from ...models import Artist, Tags
 from ...names import get_credit_key, get_name_key
-from ..formats import LIST_SEPARATOR, Format, FormatKind
+from ..formats import LIST_SEPARATOR, FormatKind
 from ..parsers.table import Table
 from ..summary import ReadSummary, is_total_name
 from .merge import count_plays
 from .rows import Entry, FileRows, RowReader
 
 
-class PlayTally:
-    """Counts each artist's plays by month, over tables of any formats."""
+def count_artists(tables: Sequence[Table], summary: ReadSummary) -> list[Artist]:
+    """Return the artists of `tables`, which may have any formats, with their plays by month. Update `summary`."""
+    readers = {table.format: RowReader(table.format, summary) for table in tables}
+    files: list[FileRows] = []
+    for table in tables:
+        with summary.record_table(table):
+            files += readers[table.format].read_table(table)
+    formats = list(readers)
+    counts = count_plays(files, _get_artist_items, summary)
+    entries = [entry for reader in readers.values() for entry in reader.entries.values() if entry in counts.row_counts]
+    for entry in entries:
+        if entry.skip_reason:
+            summary.skip_counts[entry.skip_reason] += counts.row_counts[entry]
+    summary.genres = _count_genres(counts.row_counts)
 
-    def __init__(self, summary: ReadSummary) -> None:
-        self._summary = summary
-        self._readers: dict[Format, RowReader] = {}
-        self._files: list[FileRows] = []
+    monthly_plays: dict[str, dict[str, int]] = {name: {} for entry in entries for name in entry.names}
+    totals = dict.fromkeys(monthly_plays, 0)
+    # A play counts once in the source's total: for its first artist.
+    source_plays = Counter[str | None]()
+    for month in sorted(counts.by_period, key=lambda month: month or ""):
+        for (name, is_first), plays in counts.by_period[month].items():
+            totals[name] += plays
+            source_plays[month] += plays * is_first
+            if month and plays:
+                monthly_plays[name][month] = monthly_plays[name].get(month, 0) + plays
+    if any(format.plays_key for format in formats) and _has_total_row(totals):
+        name, plays = totals.popitem()
+        source_plays[next(iter(monthly_plays[name]), None)] -= plays
+        summary.skip_counts["row with totals"] += 1
+    if formats[0].kind is FormatKind.NAMES:
+        summary.skip_counts["repeated name"] += sum(totals.values()) - len(totals)
+        return list(map(Artist, totals))
 
-    def add_table(self, table: Table) -> None:
-        """Read the rows of `table`."""
-        # Variants that differ only in their required keys are one format.
-        format = replace(table.format, required_keys=())
-        reader = self._readers.setdefault(format, RowReader(format, self._summary))
-        self._files += reader.read_table(table)
-
-    def build_artists(self) -> list[Artist]:
-        """Return the artists and update the summary. This consumes the stored rows, so call it once."""
-        summary, formats = self._summary, list(self._readers)
-        counts = count_plays(self._files, _get_artist_items, summary)
-        entries = [entry for reader in self._readers.values() for entry in reader.entries if entry in counts.row_counts]
-        for entry in entries:
-            if entry.skip_reason:
-                summary.skip_counts[entry.skip_reason] += counts.row_counts[entry]
-        summary.genres = _count_genres(counts.row_counts)
-
-        monthly_plays: dict[str, dict[str, int]] = {name: {} for entry in entries for name in entry.names}
-        totals = dict.fromkeys(monthly_plays, 0)
-        # A play counts once in the source's total: for its first artist.
-        source_plays = Counter[str | None]()
-        for month in sorted(counts.by_period, key=lambda month: month or ""):
-            for (name, is_first), plays in counts.by_period[month].items():
-                totals[name] += plays
-                source_plays[month] += plays * is_first
-                if month and plays:
-                    monthly_plays[name][month] = monthly_plays[name].get(month, 0) + plays
-        if any(format.plays_key for format in formats) and _has_total_row(totals):
-            name, plays = totals.popitem()
-            source_plays[next(iter(monthly_plays[name]), None)] -= plays
-            summary.skip_counts["row with totals"] += 1
-        if formats[0].kind is FormatKind.NAMES:
-            summary.skip_counts["repeated name"] += sum(totals.values()) - len(totals)
-            return list(map(Artist, totals))
-
-        summary.is_history = formats[0].kind.is_history
-        if summary.is_history or any(file.date_style for file in self._files):
-            summary.undated_count = source_plays[None]
-        summary.total_plays = source_plays.total()
-        summary.monthly_plays = {month: plays for month, plays in source_plays.items() if month and plays}
-        units = {format.count_unit for format in formats}
-        summary.count_unit = next(unit for unit in ("play", "track", "album") if unit in units)
-        mbids = _select_mbids(counts.row_counts)
-        return [Artist(name, total, months=monthly_plays[name], mbid=mbids.get(name)) for name, total in totals.items()]
+    summary.is_history = formats[0].kind.is_history
+    if summary.is_history or any(file.date_style for file in files):
+        summary.undated_count = source_plays[None]
+    summary.total_plays = source_plays.total()
+    summary.monthly_plays = {month: plays for month, plays in source_plays.items() if month and plays}
+    units = {format.count_unit for format in formats}
+    summary.count_unit = next(unit for unit in ("play", "track", "album") if unit in units)
+    mbids = _select_mbids(counts.row_counts)
+    return [Artist(name, total, months=monthly_plays[name], mbid=mbids.get(name)) for name, total in totals.items()]
 
 
 def _get_artist_items(entry: Entry) -> list[tuple[str, tuple[str, bool]]]:

@@ -76,15 +76,10 @@ class RowReader:
         self._summary = summary
         optional_keys = (format.credits_key, format.mbid_key, format.genre_key, format.plays_key)
         self._keys = [*format.artist_keys, *filter(None, track_keys), *filter(None, optional_keys)]
-        # By raw cells: a tuple with one for each of `_keys`, or a string if there is only one key.
-        self._entries: dict[Any, Entry] = {}
+        # In order of first appearance, by raw cells: a tuple with one for each of `_keys`, or a lone string.
+        self.entries: dict[Any, Entry] = {}
         # An artist has an entry for each of its tracks or play counts.
         self._get_credits = cache(partial(_parse_credits, format))
-
-    @property
-    def entries(self) -> list[Entry]:
-        """The distinct entries, in order of first appearance."""
-        return list(self._entries.values())
 
     def read_table(self, table: Table) -> list[FileRows]:
         """Return the rows of `table` that count, followed by its private plays if it has any."""
@@ -93,7 +88,7 @@ class RowReader:
         skip_rules = [(rule, list(map(table.make_getter, rule.keys))) for rule in format.skip_rules]
         get_private_flag = table.make_getter(format.private_key) if format.private_key else None
         add_rows = self._make_row_adder(table)
-        known_entry_count = len(self._entries)
+        known_entry_count = len(self.entries)
         for rows in table.iter_batches():
             for rule, getters in skip_rules:
                 skip_mask = list(map(rule.predicate, *(map(getter, rows) for getter in getters)))
@@ -106,7 +101,7 @@ class RowReader:
             if rows:
                 add_rows(public_rows, rows)
         if format.plays_key:
-            self._parse_play_counts(table, list(self._entries.items())[known_entry_count:])
+            self._parse_play_counts(table, list(self.entries.items())[known_entry_count:])
         return [public_rows, private_rows] if private_rows.groups else [public_rows]
 
     def _make_row_adder(self, table: Table) -> Callable[[FileRows, list[Any]], None]:
@@ -135,16 +130,16 @@ class RowReader:
         return add_rows
 
     def _get_entries(self, raw_entries: Sequence[Any]) -> list[Entry]:
-        entries: list[Any] = list(map(self._entries.get, raw_entries))
+        entries: list[Any] = list(map(self.entries.get, raw_entries))
         if all(entries):
             return entries
         for index in list(compress(count(), map(not_, entries))):
             raw_entry = raw_entries[index]
-            entries[index] = self._entries[raw_entry] = self._entries.get(raw_entry) or self._parse_entry(raw_entry)
+            entries[index] = self.entries[raw_entry] = self.entries.get(raw_entry) or self._parse_entry(raw_entry)
         if self._track_keys:
-            limits.check_limit(len(self._entries), limits.MAX_TRACKS, "distinct tracks")
+            limits.check_limit(len(self.entries), limits.MAX_TRACKS, "distinct tracks")
         else:
-            limits.check_limit(len(self._entries) // _ENTRIES_PER_ARTIST, limits.MAX_ARTISTS, "artists")
+            limits.check_limit(len(self.entries) // _ENTRIES_PER_ARTIST, limits.MAX_ARTISTS, "artists")
         return entries
 
     def _parse_entry(self, raw_entry: str | tuple[str, ...]) -> Entry:
@@ -163,8 +158,8 @@ class RowReader:
     def _parse_play_counts(self, table: Table, new_entries: Sequence[tuple[Any, Entry]]) -> None:
         """The counts are parsed together, because one of them can determine the decimal mark of all."""
         texts = dict.fromkeys(raw_entry[-1] for raw_entry, _ in new_entries if raw_entry[-1].strip())
-        locate_cell = partial(table.locate_cell, self._format.plays_key)
-        counts = parse_numbers(texts, table.decimal_mark, locate_cell, require_integers=True)
+        format_cell_location = partial(table.format_cell_location, self._format.plays_key)
+        counts = parse_numbers(texts, table.decimal_mark, format_cell_location, require_integers=True)
         for raw_entry, entry in new_entries:
             entry.plays = int(counts.get(raw_entry[-1], 0))
             if raw_entry[-1] not in counts and not entry.skip_reason:

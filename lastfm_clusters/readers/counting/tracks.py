@@ -41,15 +41,12 @@ _SPOTIFY_TRACK_ID = re.compile(r"(?:https://open\.spotify\.com/track/)?([0-9A-Za
 def count_tracks(tables: Sequence[Table], period: DateRange | None) -> Counter[TrackRow]:
     """Return the plays of each titled track in `tables`, within `period` if given."""
     summary = ReadSummary()
-    # The merge compares formats by identity, so equal ones are interned.
-    formats: dict[Format, Format] = {}
     readers: dict[tuple[Format, tuple[str, ...]], RowReader] = {}
     files: list[FileRows] = []
     for table in tables:
         if table.format.title_key:
             skip_rules = table.format.skip_rules + table.format.track_skip_rules
-            format = replace(table.format, required_keys=(), skip_rules=skip_rules)
-            format, track_keys = formats.setdefault(format, format), _find_track_keys(table)
+            format, track_keys = replace(table.format, skip_rules=skip_rules), _find_track_keys(table)
             files += readers.setdefault((format, track_keys), RowReader(format, summary, track_keys)).read_table(table)
     get_artist_key = cache(get_credit_key)
 

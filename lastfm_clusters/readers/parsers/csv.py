@@ -7,12 +7,20 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 from ...exceptions import InputError
-from ..columns import build_explicit_format, detect_roles, find_column_index, infer_format, make_unknown_columns_error
-from ..formats import FORMATS, Format, find_format, normalize_key
+from ..columns import (
+    build_explicit_format,
+    detect_roles,
+    find_column_index,
+    has_artist_column,
+    infer_format,
+    is_header_row,
+    make_unknown_columns_error,
+)
+from ..formats import FORMATS, Format, find_format
 from ..input_file import InputFile
 from ..numbers import find_numeric_columns
 from .table import BATCH_SIZE, Table
@@ -58,37 +66,25 @@ class RowSample(NamedTuple):
         """Yield the line number and cells of each row that could be the header."""
         return islice(self.rows.items(), _MAX_HEADER_CANDIDATES)
 
-    def get_rows_after(self, line_number: int) -> list[list[str]]:
-        """Return the rows that follow `line_number`."""
-        return [cells for number, cells in self.rows.items() if number > line_number]
-
     def is_table(self) -> bool:
         """Return whether most rows have several cells."""
         multicolumn_count = sum(len(cells) > 1 for cells in self.rows.values())
         return multicolumn_count > max(1, _MIN_MULTICOLUMN_SHARE * len(self.rows))
 
 
+@dataclass(eq=False)
 class DelimitedTable(Table):
-    """A table in delimited text. `keys` names each column, and the data follows `header_line_count` lines."""
+    """A table in delimited text, whose data follows `header_line_count` lines."""
 
-    def __init__(
-        self,
-        file: InputFile,
-        format: Format,
-        delimiter: str,
-        header_line_count: int,
-        keys: Sequence[str],
-        unused_keys: Sequence[str] = (),
-    ) -> None:
-        super().__init__(file, format, unused_keys)
-        self.delimiter = delimiter
-        self.header_line_count = header_line_count
-        self.keys = keys
-        self.decimal_mark = "," if delimiter == ";" else "."
-        header_lines = file.first_lines[header_line_count - 1 : header_line_count]
+    delimiter: str
+    header_line_count: int
+
+    def __post_init__(self) -> None:
+        self.decimal_mark = "," if self.delimiter == ";" else "."
+        header_lines = self.file.first_lines[self.header_line_count - 1 : self.header_line_count]
         # Without a header, the width of a service's export is only an estimate.
-        self._has_exact_width = any(keys) or not format.kind.is_service_export
-        self._parser = RecordParser(delimiter, len(keys) if self._has_exact_width else None, format.quoting)
+        has_exact_width = any(self.keys) or not self.format.kind.is_service_export
+        self._parser = RecordParser(self.delimiter, len(self.keys) if has_exact_width else None, self.format.quoting)
         self._header = self._parser.parse_line(header_lines[0]) if header_lines else ()
 
     def make_getter(self, key: str) -> Callable[[Row], str]:
@@ -132,7 +128,7 @@ class DelimitedTable(Table):
         if len(row) == 1 < width and (row[0].startswith("#") or self.format.plays_key or self.format.tag_key):
             self.skip_counts["line with no columns"] += 1
             return None
-        if "".join(row[width:]).strip() and (self._has_exact_width or self.format.quoting is not None):
+        if "".join(row[width:]).strip() and (self._parser.width or self.format.quoting is not None):
             raise InputError(
                 f"line {line_number} has {len(row)} columns instead of {width}. "
                 f"Put quotes around a value that contains {self.delimiter!r}"
@@ -162,11 +158,10 @@ def detect_delimited_table(file: InputFile, columns: Mapping[str, str] | None) -
             # lastfmstats appends the user name to a column name: `Date#me`.
             if format := find_format(re.sub("#.*", "", cell) for cell in cells):
                 keys = [re.sub("(?<=Date)#.*", "", cell) for cell in cells]
-                return DelimitedTable(file, format, sample.delimiter, line_number, keys)
+                return DelimitedTable(file, format, keys, sample.delimiter, line_number)
     match = next(filter(None, map(_match_row_pattern, samples)), None)
-    if match and match.format.kind.is_service_export:
-        return _build_pattern_table(file, match)
-    if table := _infer_table_from_header(file, samples, match):
+    is_export = match and match.format.kind.is_service_export
+    if not is_export and (table := _infer_table_from_header(file, samples, match)):
         return table
     if match:
         return _build_pattern_table(file, match)
@@ -189,9 +184,7 @@ def _match_row_pattern(sample: RowSample) -> _PatternMatch | None:
     """Return the first format whose `row_pattern` matches most rows of `sample`, or None."""
     rows = {number: "\t".join(cells) for number, cells in sample.rows.items() if len(cells) > 1}
     noncomment_count = sum(not cells[0].startswith("#") for cells in sample.rows.values())
-    for format in FORMATS:
-        if not format.row_pattern:
-            continue
+    for format in filter(attrgetter("row_pattern"), FORMATS):
         line_numbers = [
             number
             for number, row in rows.items()
@@ -214,14 +207,14 @@ def _build_pattern_table(file: InputFile, match: _PatternMatch) -> Table:
     if format.kind.is_service_export:
         # The header may be in any language, and later rows may fill more columns than the sample.
         width = max([width + 1, *map(len, leading_rows.values())])
-        return DelimitedTable(file, format, sample.delimiter, first_line - 1, [""] * width)
+        return DelimitedTable(file, format, [""] * width, sample.delimiter, first_line - 1)
     for number, cells in leading_rows.items():
         if len(cells) >= width:
             raise make_unknown_columns_error(cells)
         # A track that is still playing has artist, album and title, but no date.
         if format.date_keys and len(cells) == 3:
             first_line = min(first_line, number)
-    table = DelimitedTable(file, format, sample.delimiter, first_line - 1, [""] * width)
+    table = DelimitedTable(file, format, [""] * width, sample.delimiter, first_line - 1)
     if title_line_count := sum(number < first_line for number in sample.rows):
         table.skip_counts["title line"] = title_line_count
     return table
@@ -240,15 +233,15 @@ def _infer_table_from_header(file: InputFile, samples: list[RowSample], match: _
                 line_number in match.line_numbers or len(cells) < len(match.sample.rows[match.line_numbers[0]])
             ):
                 continue
-            if len(roles) > 1 or "artist" in normalize_key(roles["artist"]) or _has_columns(file, sample):
-                score = (len(roles), -line_number)
-                candidates.append((score, sample, line_number, cells))
+            # `Band, The` is a name.
+            if len(roles) > 1 or _has_columns(file, sample) or (has_artist_column(cells) and cells[1] != "The"):
+                candidates.append(((len(roles), -line_number), sample, line_number, cells))
     if not candidates:
         return None
     _, sample, line_number, header = max(candidates, key=itemgetter(0))
-    numeric_indices = find_numeric_columns(sample.get_rows_after(line_number))
+    numeric_indices = find_numeric_columns([cells for number, cells in sample.rows.items() if number > line_number])
     format, unused_keys = infer_format(header, [header[index] for index in numeric_indices if index < len(header)])
-    return DelimitedTable(file, format, sample.delimiter, line_number, header, unused_keys)
+    return DelimitedTable(file, format, header, sample.delimiter, line_number, unused_keys=unused_keys)
 
 
 def _build_explicit_table(file: InputFile, samples: list[RowSample], columns: Mapping[str, str]) -> Table:
@@ -266,21 +259,17 @@ def _build_explicit_table(file: InputFile, samples: list[RowSample], columns: Ma
     sample, line_number, cells = max(candidates, key=score_candidate)
     format = build_explicit_format(cells, columns)
     if names:
-        return DelimitedTable(file, format, sample.delimiter, line_number, cells)
+        return DelimitedTable(file, format, cells, sample.delimiter, line_number)
     # With column numbers only, the first row is a header if it has role names, or text in a numeric column.
     min_width = 2 if len(cells) > 1 else 1
     line_number, first_row = next(
         (number, row) for number, row in sample.iter_header_candidates() if len(row) >= min_width
     )
     numeric_indices = [int(columns[role]) - 1 for role in ("plays", "weight", "date") if role in columns]
-    is_header = (
-        any(index < len(first_row) and re.fullmatch(r"\D+", first_row[index]) for index in numeric_indices)
-        or len(detect_roles(first_row)) > 1
-        or "artist" in map(str.casefold, first_row)
-    )
-    header_line_count = line_number if is_header else line_number - 1
+    has_text = any(index < len(first_row) and re.fullmatch(r"\D+", first_row[index]) for index in numeric_indices)
+    header_line_count = line_number if has_text or is_header_row(first_row) else line_number - 1
     width = max(map(len, sample.rows.values()))
-    return DelimitedTable(file, format, sample.delimiter, header_line_count, [""] * width)
+    return DelimitedTable(file, format, [""] * width, sample.delimiter, header_line_count)
 
 
 @dataclass(frozen=True)

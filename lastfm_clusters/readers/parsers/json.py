@@ -13,8 +13,15 @@ import ijson
 
 from ...exceptions import DamagedFileError, InputError
 from .. import limits
-from ..columns import build_explicit_format, detect_roles, find_column_index, infer_format, make_unknown_columns_error
-from ..formats import Format, FormatKind, find_format, normalize_key
+from ..columns import (
+    build_explicit_format,
+    find_column_index,
+    has_artist_column,
+    infer_format,
+    is_header_row,
+    make_unknown_columns_error,
+)
+from ..formats import Format, FormatKind, build_generic_format, find_format, normalize_key
 from ..input_file import BLOCK_CHARACTERS, InputFile
 from .table import RecordTable, Table
 
@@ -22,9 +29,6 @@ _SAMPLE_EVENT_COUNT = 50_000
 _MAX_CANDIDATES = 100
 _NON_STRUCTURAL_BYTES = bytes(set(range(256)) - set(b'[]{}"'))
 _DEPTH_CHANGES = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
-
-_FormatMatch = tuple[Format, list[str]] | None
-"""A format and its unused keys, or None if there is no match."""
 
 
 class _Candidate(NamedTuple):
@@ -41,11 +45,15 @@ class _Candidate(NamedTuple):
 def detect_json_table(file: InputFile, columns: Mapping[str, str] | None) -> Table:
     """Return the records in `file` that match `columns`, or else a known format, or else an inferred one."""
     candidates, parse_error = _find_candidates(file)
-    matchers = [partial(_match_explicit_format, columns)] if columns else [_match_known_format, _infer_format]
-    for match_format in matchers:
-        for candidate in candidates:
-            if match := match_format(candidate):
-                return _build_table(file, candidate, candidates, *match)
+    for selected, format, unused_keys in _iter_matches(candidates, columns):
+        siblings = [other.prefix for other in candidates if _is_sibling(selected, other)]
+        if siblings and not format.required_keys:
+            raise InputError(
+                f"it has artists under both {selected.prefix!r} and {siblings[0]!r}. Merge them into one list"
+            )
+        unused_keys += [prefix.removesuffix(".item") for prefix in siblings]
+        iter_records = partial(_iter_array_records if selected.has_array_rows else _iter_records, file, selected.prefix)
+        return RecordTable(file, format, selected.keys, iter_records, unused_keys=unused_keys)
     if parse_error:
         raise parse_error
     if not columns and any(candidate.has_array_rows for candidate in candidates):
@@ -61,59 +69,33 @@ def detect_json_table(file: InputFile, columns: Mapping[str, str] | None) -> Tab
     raise make_unknown_columns_error(keys)
 
 
-def _build_table(
-    file: InputFile,
-    selected: _Candidate,
-    candidates: list[_Candidate],
-    format: Format,
-    unused_keys: list[str],
-) -> Table:
-    sibling_prefixes = [
-        other.prefix
-        for other in candidates
-        if other.keys == selected.keys and not _is_nested(selected.prefix, other.prefix)
-    ]
-    if sibling_prefixes and not format.required_keys:
-        raise InputError(
-            f"it has artists under both {selected.prefix!r} and {sibling_prefixes[0]!r}. Merge them into one list"
-        )
-    unused_keys = unused_keys + [prefix.removesuffix(".item") for prefix in sibling_prefixes]
-    iter_records = _iter_array_records if selected.has_array_rows else _iter_records
-    return RecordTable(file, format, partial(iter_records, file, selected.prefix), selected.keys, unused_keys)
+def _iter_matches(
+    candidates: list[_Candidate], columns: Mapping[str, str] | None
+) -> Iterator[tuple[_Candidate, Format, list[str]]]:
+    """Yield each candidate that has a format, with that format and its unused keys, best first."""
+    if columns:
+        for candidate in candidates:
+            if all(find_column_index(candidate.keys, name) is not None for name in columns.values()):
+                yield candidate, build_generic_format(columns), []
+        return
+    for candidate in candidates:
+        if format := find_format(candidate.keys, candidate.prefix.removesuffix(".item").rpartition(".")[2]):
+            yield candidate, format, []
+    for candidate in candidates:
+        prefix, keys, numeric_keys, _ = candidate
+        if keys == [""] and prefix == "item":  # A top-level array of strings.
+            yield candidate, build_generic_format({"artist": ""}), []
+        elif has_artist_column(keys, prefix) and "banned" not in normalize_key(prefix):
+            format, unused_keys = infer_format(keys, numeric_keys)
+            if format.kind is FormatKind.NAMES and normalize_key(format.artist_keys[0]) != "name" and prefix:
+                format = replace(format, name="List of tracks", kind=FormatKind.GENERIC_COUNTS)
+            yield candidate, format, unused_keys
 
 
-def _match_explicit_format(columns: Mapping[str, str], candidate: _Candidate) -> _FormatMatch:
-    if any(find_column_index(candidate.keys, name) is None for name in columns.values()):
-        return None
-    return build_explicit_format(candidate.keys, columns), []
-
-
-def _match_known_format(candidate: _Candidate) -> _FormatMatch:
-    parent_key = candidate.prefix.removesuffix(".item").rpartition(".")[2]
-    format = find_format(candidate.keys, parent_key)
-    return (format, []) if format else None
-
-
-def _infer_format(candidate: _Candidate) -> _FormatMatch:
-    prefix, keys, numeric_keys, _ = candidate
-    if keys == [""] and prefix == "item":  # A top-level array of strings.
-        return Format(name="List of artists", kind=FormatKind.NAMES, artist_keys=("",)), []
-    roles = detect_roles(keys)
-    if "artist" not in roles:
-        return None
-    # Any object can have a `name`, so its path or a play count must indicate an artist.
-    artist_path = normalize_key(prefix + roles["artist"])
-    if "banned" in artist_path or not (re.search("artist|band", artist_path) or "plays" in roles):
-        return None
-    format, unused_keys = infer_format(keys, numeric_keys)
-    if format.kind is FormatKind.NAMES and normalize_key(roles["artist"]) != "name" and prefix:
-        format = replace(format, name="List of tracks", kind=FormatKind.GENERIC_COUNTS)
-    return format, unused_keys
-
-
-def _is_nested(first: str, second: str) -> bool:
-    """Return whether either prefix contains the other."""
-    return _contains_path(first, second) or _contains_path(second, first)
+def _is_sibling(first: _Candidate, second: _Candidate) -> bool:
+    """Return whether both have the same keys, and neither contains the other."""
+    is_nested = _contains_path(first.prefix, second.prefix) or _contains_path(second.prefix, first.prefix)
+    return first.keys == second.keys and not is_nested
 
 
 def _contains_path(prefix: str, path: str) -> bool:
@@ -179,7 +161,7 @@ def _iter_array_records(file: InputFile, prefix: str) -> Iterator[dict[str, Any]
     """Yield each array at `prefix` as a record whose keys are column numbers. A header row is skipped."""
     for index, value in enumerate(_parse_file(file, partial(ijson.items, prefix=prefix))):
         row = value if isinstance(value, list) else [value]
-        if index or len(detect_roles(list(map(str, row)))) < 2:
+        if index or not is_header_row(list(map(str, row))):
             yield {str(number): cell for number, cell in enumerate(row, 1)}
 
 

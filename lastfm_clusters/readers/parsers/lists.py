@@ -2,21 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from operator import itemgetter
 
 from ...exceptions import InputError
-from ..formats import Format, FormatKind, normalize_key
+from ..formats import Format, FormatKind, build_generic_format, normalize_key
 from ..input_file import InputFile
 from .table import Table
 
-NAME_LIST_FORMAT = Format(name="List of artists", kind=FormatKind.NAMES, artist_keys=("artist",))
-_TRACK_LIST_FORMAT = Format(
-    name="List of 'Artist - Title'", kind=FormatKind.GENERIC_COUNTS, artist_keys=("artist",), title_key="title"
-)
-_COUNT_LIST_FORMAT = Format(
-    name="List with plays", kind=FormatKind.GENERIC_COUNTS, artist_keys=("artist",), plays_key="plays"
-)
-_M3U_FORMAT = Format(name="M3U playlist", kind=FormatKind.LIBRARY, artist_keys=("artist",), title_key="title")
+NAME_LIST_FORMAT = build_generic_format({"artist": "artist"})
+_COUNT_LIST_FORMAT = build_generic_format({"artist": "artist", "plays": "plays"})
+_TITLES_FORMAT = build_generic_format({"artist": "artist", "title": "title"})
+_TRACK_LIST_FORMAT = replace(_TITLES_FORMAT, name="List of 'Artist - Title'")
+_M3U_FORMAT = replace(_TITLES_FORMAT, name="M3U playlist", kind=FormatKind.LIBRARY)
 
 # Each pattern has two groups: the artist, and the play count or the title, which may be empty.
 _LINE_PATTERNS = {
@@ -44,15 +42,13 @@ _MAX_MATCH_LENGTH = 2000
 class LineTable(Table):
     """A list with one item per line, or with all its names on one line. Rows are (artist, plays or title)."""
 
-    keys = ("artist", "plays", "title")
-
     def __init__(self, file: InputFile) -> None:
         lines = {number: line for number, line in enumerate(map(_unquote_line, file.first_lines), 1) if line}
         self._header_line = _find_header_line(lines)
         items = [line for number, line in lines.items() if number > self._header_line and not _HEADING.fullmatch(line)]
         self._has_markers = any(_is_majority_match(marker.match, items) for marker in (_BULLET_MARKER, _NUMBER_MARKER))
         self._is_single_line = len(items) == 1 and len(re.findall("[,;](?!000)", items[0])) > 1
-        super().__init__(file, self._detect_format(items))
+        super().__init__(file, self._detect_format(items), ("artist", "plays", "title"))
 
     def make_getter(self, key: str) -> Callable[[tuple[str, str]], str]:
         """Return a function that extracts `artist`, `plays` or `title` from a row."""

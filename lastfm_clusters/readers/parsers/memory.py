@@ -11,7 +11,7 @@ from ...names import replace_surrogates
 from ...text import format_truncated_list
 from .. import limits
 from ..columns import detect_roles, find_column_index
-from ..counting.tags import TagRow, TagTally
+from ..counting.tags import TagRow, collect_tags
 from ..source import merge_and_rank_artists
 from ..summary import FileContents, ReadSummary
 
@@ -26,13 +26,11 @@ _FORMS = "a dict from each artist to its tag weights, a list of Records, or a Da
 
 def read_memory_table(table: TagTable, columns: Mapping[str, str] | None = None) -> FileContents:
     """Return what `read_artists` returns for the same table in a file. `columns` applies to a DataFrame."""
-    summary = ReadSummary(format_names={"Tag table": None})
-    tally = TagTally(summary)
-    tally.add_rows(_iter_frame_rows(table, columns) if is_dataframe(table) else _iter_nested_rows(table))
-    artists = merge_and_rank_artists(tally.build_artists())
+    rows = _iter_frame_rows(table, columns) if is_dataframe(table) else _iter_nested_rows(table)
+    artists = merge_and_rank_artists(collect_tags(rows))
     if not artists:
         raise InputError("The table has no artists.")
-    return summary.build_contents(artists, has_tags=True)
+    return ReadSummary(format_names={"Tag table": None}).build_contents(artists, has_tags=True)
 
 
 def validate_tags(tags: Any, subject: str) -> dict[str, float]:

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 
 from ...exceptions import InputError
 from ...models import MAX_WEIGHT
 from .. import limits
-from ..columns import detect_roles, find_column_index
+from ..columns import find_column_index, has_artist_column
 from ..formats import Format, FormatKind, find_format, normalize_key
 from ..input_file import InputFile, add_path_to_errors
 from ..numbers import find_numeric_columns, is_number, parse_numbers
@@ -41,22 +41,17 @@ def read_numeric_table(path: Path, columns: Sequence[str] | None = None) -> Nume
     with add_path_to_errors(path):
         file = InputFile.from_path(path)
         try:
-            first_block = file.first_block
+            if file.first_block.lstrip().startswith(("[", "{", "<", "#AUDIOSCROBBLER")):
+                return None
         except InputError:
             return None
-        if first_block.lstrip().startswith(("[", "{", "<", "#AUDIOSCROBBLER")):
-            return None
         for delimiter in DELIMITERS:
-            if detected := _detect_numeric_table(file, RowSample.from_file(file, delimiter), bool(columns)):
-                table, numeric_indices = detected
-                return _read_columns(table, numeric_indices, columns)
+            if table := _read_if_numeric(file, RowSample.from_file(file, delimiter), columns):
+                return table
         return None
 
 
-def _detect_numeric_table(
-    file: InputFile, sample: RowSample, has_selection: bool
-) -> tuple[DelimitedTable, list[int]] | None:
-    """Return the table and the indices of its numeric columns, or None if `sample` is not numeric data."""
+def _read_if_numeric(file: InputFile, sample: RowSample, selection: Sequence[str] | None) -> NumericTable | None:
     data_rows = {number: cells for number, cells in sample.rows.items() if any(map(is_number, cells))}
     numeric_indices = find_numeric_columns(list(data_rows.values()))
     width = max(map(len, data_rows.values()), default=0)
@@ -74,7 +69,7 @@ def _detect_numeric_table(
         header_line_count, header = first_line, data_rows[first_line]
     else:
         header_line_count, header = _find_header(sample, first_line, width)
-    if _is_artist_header(header):
+    if find_format(header) or has_artist_column(header):
         return None
     keys = header + [""] * (width - len(header))
     # A rank, a name and a count are an artist chart, in any language.
@@ -83,9 +78,10 @@ def _detect_numeric_table(
     feature_count = sum(not _classify_by_header(keys[index], []) for index in numeric_indices)
     numeric_share = len(numeric_indices) / width
     is_mostly_numeric = numeric_share > 0.5 or (numeric_share == 0.5 and feature_count > 1)
-    if not has_selection and (is_chart or not is_mostly_numeric):
+    if not selection and (is_chart or not is_mostly_numeric):
         return None
-    return DelimitedTable(file, _NUMERIC_FORMAT, sample.delimiter, header_line_count, keys), numeric_indices
+    table = DelimitedTable(file, _NUMERIC_FORMAT, keys, sample.delimiter, header_line_count)
+    return _read_columns(table, numeric_indices, selection)
 
 
 def _find_header(sample: RowSample, first_data_line: int, width: int) -> tuple[int, list[str]]:
@@ -97,23 +93,13 @@ def _find_header(sample: RowSample, first_data_line: int, width: int) -> tuple[i
     return line_number, cells if len(cells) >= min(width, 2) else []
 
 
-def _is_artist_header(header: Sequence[str]) -> bool:
-    if find_format(header):
-        return True
-    roles = detect_roles(header)
-    return "artist" in roles and (normalize_key(roles["artist"]) != "name" or "plays" in roles or "tag" in roles)
-
-
 def _read_columns(table: DelimitedTable, numeric_indices: list[int], selection: Sequence[str] | None) -> NumericTable:
-    line_numbers = []
-    rows = []
-    for line_number, row in table.iter_numbered_rows():
-        line_numbers.append(line_number)
-        rows.append([cell.strip() for cell in row])
-        limits.check_limit(len(rows), limits.MAX_NUMERIC_ROWS, "rows")
+    numbered_rows = islice(table.iter_numbered_rows(), limits.MAX_NUMERIC_ROWS + 1)
+    rows = {line_number: [cell.strip() for cell in row] for line_number, row in numbered_rows}
+    limits.check_limit(len(rows), limits.MAX_NUMERIC_ROWS, "rows")
     if not rows:
         raise InputError("it has no rows of numbers")
-    columns = list(zip(*rows, strict=True))
+    columns = list(zip(*rows.values(), strict=True))
     names = [
         key if key and table.keys.count(key) == 1 else f"column {index + 1}" for index, key in enumerate(table.keys)
     ]
@@ -132,17 +118,13 @@ def _read_columns(table: DelimitedTable, numeric_indices: list[int], selection: 
     if not used_indices:
         raise InputError("its only numeric columns are ids or labels. To use them, select them with --columns")
 
-    def locate_text(text: str) -> str:
-        return next(
-            f"line {number}"
-            for number, row in zip(line_numbers, rows, strict=True)
-            if any(row[index] == text for index in used_indices)
-        )
+    def format_cell_location(text: str) -> str:
+        return next(f"line {number}" for number, row in rows.items() if text in map(row.__getitem__, used_indices))
 
     texts = dict.fromkeys(cell for index in used_indices for cell in columns[index])
-    values = parse_numbers(texts, table.decimal_mark, locate_text, minimum=-MAX_WEIGHT)
+    values = parse_numbers(texts, table.decimal_mark, format_cell_location, minimum=-MAX_WEIGHT)
     return NumericTable(
-        rows=[[values[row[index]] for index in used_indices] for row in rows],
+        rows=[[values[row[index]] for index in used_indices] for row in rows.values()],
         columns=[names[index] for index in used_indices],
         excluded_columns={names[index]: exclusions[index] for index in sorted(exclusions)},
         row_names=_find_row_names([columns[index] for index in text_indices]),

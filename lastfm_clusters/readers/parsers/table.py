@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -15,21 +16,21 @@ from ..input_file import InputFile
 BATCH_SIZE = 256
 
 
+@dataclass(eq=False)
 class Table(ABC):
     """The rows of one file. Their type is up to the subclass; `make_getter` extracts cells from them."""
+
+    file: InputFile
+    format: Format
+    keys: Sequence[str]
+    """The names of the columns."""
+    unused_keys: Sequence[str] = field(default=(), kw_only=True)
+    """Columns that are ignored although they may hold counts or tags."""
+    skip_counts: Counter[str] = field(default_factory=Counter, init=False)
 
     row_unit = "line"
     """What the row numbers in error messages count."""
     decimal_mark = "."
-    keys: Sequence[str] = ()
-    """The names of the columns."""
-
-    def __init__(self, file: InputFile, format: Format, unused_keys: Sequence[str] = ()) -> None:
-        self.file = file
-        self.format = format
-        self.unused_keys = unused_keys
-        """Columns that are ignored although they may hold counts or tags."""
-        self.skip_counts: Counter[str] = Counter()
 
     @abstractmethod
     def iter_numbered_rows(self) -> Iterator[tuple[int, Any]]:
@@ -53,7 +54,7 @@ class Table(ABC):
         """Return a hash of all the fields of each row."""
         return map(hash, map(repr, rows))
 
-    def locate_cell(self, key: str, text: str) -> str:
+    def format_cell_location(self, key: str, text: str) -> str:
         """Return the first location, such as `line 6`, at which column `key` is `text`.
 
         This rereads the file, so that batches need not carry row numbers.
@@ -63,26 +64,17 @@ class Table(ABC):
         return f"{self.row_unit} {row_number}"
 
 
+@dataclass(eq=False)
 class RecordTable(Table):
     """A table of JSON or XML records. Keys are dotted paths, such as `date.uts`."""
 
-    row_unit = "record"
+    iter_records: Callable[[], Iterator[Any]]
 
-    def __init__(
-        self,
-        file: InputFile,
-        format: Format,
-        iter_records: Callable[[], Iterator[Any]],
-        keys: Sequence[str],
-        unused_keys: Sequence[str] = (),
-    ) -> None:
-        super().__init__(file, format, unused_keys)
-        self._iter_records = iter_records
-        self.keys = keys
+    row_unit = "record"
 
     def iter_numbered_rows(self) -> Iterator[tuple[int, Any]]:
         """Yield each record with its number, from 1."""
-        return enumerate(self._iter_records(), 1)
+        return enumerate(self.iter_records(), 1)
 
     def make_getter(self, key: str) -> Callable[[Any], str]:
         """Return a function that extracts the value at the path `key` as text."""

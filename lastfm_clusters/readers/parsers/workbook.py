@@ -20,10 +20,12 @@ _ODS_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
 def check_workbook_size(archive: ZipFile) -> None:
-    """Raise InputError if the sheets of an XLSX or ODS `archive` span too many cells.
+    """Raise InputError if an XLSX or ODS `archive` is too large, or its sheets span too many cells.
 
     calamine allocates the whole rectangle up to a sheet's last value, so this has to run before it.
     """
+    unpacked_size = sum(member.file_size for member in archive.infolist())
+    limits.check_limit(unpacked_size, limits.MAX_IN_MEMORY_BYTES, "bytes in a workbook", "Save the sheet as CSV")
     cell_count = 0
     for name in archive.namelist():
         if name == "content.xml":

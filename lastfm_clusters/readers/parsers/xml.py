@@ -36,7 +36,7 @@ def detect_xml_table(file: InputFile, columns: Mapping[str, str] | None) -> Tabl
     format = build_explicit_format(keys, columns) if columns else find_format(keys, parent_key)
     if not format:
         raise InputError("it is XML, but neither an Apple Music library nor Last.fm's. Export the list as CSV")
-    return RecordTable(file, format, iter_records, keys)
+    return RecordTable(file, format, keys, iter_records)
 
 
 def _iter_keys(record: dict[str, Any]) -> Iterator[str]:
