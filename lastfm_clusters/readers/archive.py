@@ -142,7 +142,6 @@ def _is_metadata_file(name: str) -> bool:
 
 
 def _exclude_generated_files(files: list[InputFile]) -> list[InputFile]:
-    """Return `files` without the program's output files, and without the contents of any data directory."""
     by_path = {PurePosixPath(file.name): file for file in files}
     data_directories = {path.parent for path in by_path if path.name == STORE_FILE_NAME}
 

@@ -167,7 +167,7 @@ def make_unknown_columns_error(keys: Sequence[str]) -> InputError:
 
 
 def _find_header_cell(header: Sequence[str], names: str) -> str | None:
-    """Return the cell of `header` that matches the earliest of the space-separated `names`, if any."""
+    """The space-separated `names` are in order of preference."""
     cells_by_stem = {_get_stem(cell): cell for cell in reversed(header)}
     return next((cells_by_stem[name] for name in names.split() if name in cells_by_stem), None)
 

@@ -1,11 +1,14 @@
 """The --columns option."""
 
+import json
+
 import pytest
 
 from lastfm_clusters.exceptions import InputError
 from lastfm_clusters.readers.columns import parse_columns
+from lastfm_clusters.readers.parsers.numeric import read_numeric_table
 from lastfm_clusters.readers.source import read_artists
-from tests.readers.helpers import TAG_TABLE_CSV, parse_play_counts, write_input
+from tests.readers.helpers import TAG_TABLE_CSV, join_lines, parse_artists, parse_play_counts, write_input
 
 
 @pytest.mark.parametrize(
@@ -39,3 +42,25 @@ def test_invalid_columns_are_rejected(text):
 def test_missing_column_error_lists_available_columns():
     with pytest.raises(InputError, match=r"no column 'who'.*'artist', 'tag', 'weight'"):
         parse_play_counts(TAG_TABLE_CSV, "artist=who")
+
+
+@pytest.mark.parametrize(
+    "record",
+    [{"performer": "Low", "country": "US"}, {"name": "Low", "plays": 2}, {"name": "Low", "tag": "folk", "weight": 2}],
+)
+def test_artist_column_is_recognized_in_csv_and_json_alike(record):
+    rows = [record, record.values()]
+    from_csv = parse_artists(join_lines(*(",".join(map(str, row)) for row in rows)))
+    from_json = parse_artists(json.dumps([record]))
+    assert [artist.name for artist in from_csv] == ["Low"]
+    assert [(artist.name, artist.tags) for artist in from_json] == [("Low", from_csv[0].tags)]
+
+
+@pytest.mark.parametrize(("key", "is_numeric"), [("name", True), ("description", True), ("performer", False)])
+def test_numbers_beside_an_artist_column_are_not_points(key, is_numeric):
+    table = read_numeric_table(write_input(f"{key},x,y\na,1.5,2\nb,3,4\n"))
+    assert (table is not None) == is_numeric
+
+
+def test_name_with_trailing_article_is_not_a_header():
+    assert list(parse_play_counts("Band, The\nLow\nCan\n")) == ["Band, The", "Low", "Can"]

@@ -181,7 +181,6 @@ def _has_columns(file: InputFile, sample: RowSample) -> bool:
 
 
 def _match_row_pattern(sample: RowSample) -> _PatternMatch | None:
-    """Return the first format whose `row_pattern` matches most rows of `sample`, or None."""
     rows = {number: "\t".join(cells) for number, cells in sample.rows.items() if len(cells) > 1}
     noncomment_count = sum(not cells[0].startswith("#") for cells in sample.rows.values())
     for format in filter(attrgetter("row_pattern"), FORMATS):

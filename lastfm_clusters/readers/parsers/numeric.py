@@ -146,7 +146,6 @@ def _get_column_index(names: list[str], name: str) -> int:
 
 
 def _get_exclusion_reason(keys: Sequence[str], index: int, cells: Sequence[str], numeric_count: int) -> str | None:
-    """Return why the numeric column at `index` is not a feature, or None if it is one."""
     if any(keys) and (reason := _classify_by_header(keys[index], cells)):
         return reason
     is_sequential = cells[0] in ("0", "1") and all(

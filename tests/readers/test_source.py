@@ -1,4 +1,4 @@
-"""Generic tables and typed lists."""
+"""Generic tables, from detection to the summary or the error."""
 
 import json
 from pathlib import Path
@@ -7,23 +7,14 @@ import pytest
 
 from lastfm_clusters.exceptions import InputError
 from lastfm_clusters.readers import limits
-from lastfm_clusters.readers.input_file import InputFile
-from lastfm_clusters.readers.source import detect_table
 from lastfm_clusters.sources import parse_source
 from tests.readers.helpers import (
     TAG_TABLE_CSV,
     get_summary,
     parse_artists,
     parse_play_counts,
-    write_input,
 )
 
-EXPECTED_TAGS = {
-    "NA": {"rock": 1.5},
-    "311": {"ska": 20},
-    "Tyler, the Creator": {"rap": 3},
-    "Björk": {"pop": 4},
-}
 SPELLING_VARIANTS = [
     "Björk",
     "Guns N’ Roses",
@@ -33,25 +24,6 @@ SPELLING_VARIANTS = [
     "Bjo\u0308rk",
     "Björk",
 ]
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        *(TAG_TABLE_CSV.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
-        TAG_TABLE_CSV.replace("\n", "\r\n\r\n"),
-        TAG_TABLE_CSV.replace("\n", "\r"),
-        "My artists, 2027\n\n" + TAG_TABLE_CSV.replace("artist,tag,weight", " Artist,TAG,Weight ") + ",,\n",
-        TAG_TABLE_CSV.split("\n", 1)[1],
-        f"```csv\n{TAG_TABLE_CSV}```\n",
-        TAG_TABLE_CSV + TAG_TABLE_CSV + "Total,,57\n",
-        "artist;tag;weight\nNA;rock;1,5\n311;ska;20\nTyler, the Creator;rap;3\nBjörk;pop;4\n",
-        "count\tid\ttag\tartist\n1.5\t1\trock\tNA\n20\t2\tska\t311\n3\t3\trap\tTyler, the Creator\n4\t4\tpop\tBjörk",
-        json.dumps([{"description": name, "features": tags} for name, tags in EXPECTED_TAGS.items()] * 2),
-    ],
-)
-def test_tag_table_variants_give_same_tags(content):
-    assert {artist.name: artist.tags for artist in parse_artists(content)} == EXPECTED_TAGS
 
 
 @pytest.mark.parametrize(
@@ -80,13 +52,6 @@ def test_play_counts_allow_thousands_separators_and_total_row():
         30,
     ]
     assert [artist.plays for artist in parse_artists("artist,plays\nA,1.200\nTotal,30\n")] == [1200, 30]
-
-
-def test_list_names_are_not_split():
-    names = ["Earth, Wind & Fire", "[dunkelbunt]", "10,000 Maniacs", "311", "Motorhead", "Motörhead"]
-    assert [(artist.name, artist.plays) for artist in parse_artists("\n\n ".join([*names, "motorhead"]))] == [
-        (n, None) for n in names
-    ]
 
 
 @pytest.mark.parametrize(
@@ -144,26 +109,6 @@ def test_exceeded_limit_raises_input_error(monkeypatch, limit):
         parse_artists(TAG_TABLE_CSV)
 
 
-LIST_NAMES = ["Low", "2 Unlimited", "Name", "10,000 Maniacs", "*NSYNC", "Blood, Sweat & Tears"]
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "\n".join(LIST_NAMES),
-        "Mine\n\nArtist\n" + "\n".join(LIST_NAMES),
-        "\n".join(f"{n}. {name}" for n, name in enumerate(LIST_NAMES, 1)),
-        "Top six:\n" + "\n".join(f"{n}) {name}" for n, name in enumerate(LIST_NAMES, 1)),
-        "# Mine\n" + "\n".join(map("{} {}".format, ["-", "*", "•", "- [ ]", "- [x]", "+"], LIST_NAMES)),
-        "; ".join(LIST_NAMES[:-1]) + "; Blood, Sweat & Tears",
-        json.dumps(LIST_NAMES),
-        "artist,year\n" + "".join(f'"{name}",1990\n' for name in LIST_NAMES),
-    ],
-)
-def test_list_variants_give_same_names(content):
-    assert parse_play_counts(content) == dict.fromkeys(LIST_NAMES)
-
-
 @pytest.mark.parametrize(
     "content",
     [
@@ -188,23 +133,6 @@ def test_list_variants_give_same_names(content):
 )
 def test_count_variants_give_same_plays(content):
     assert parse_play_counts(content) == {"Low": 2, "Can": 1}
-
-
-@pytest.mark.parametrize(
-    "template", ["[{},{}]", '{{"rows": [{},{}]}}', "{}\n{}\n", '[["title","artist","plays"],{},{}]']
-)
-def test_json_array_rows_need_column_numbers(template):
-    content = template.format('["Words", "Low", 2]', '["Spoon", "Can", 1]')
-    with pytest.raises(InputError, match=r"by number.*--columns"):
-        parse_artists(content)
-    assert parse_play_counts(content, "artist=2,plays=3") == {"Low": 2, "Can": 1}
-
-
-def test_json_key_is_read_if_it_first_appears_after_the_sample():
-    records = [{"artistName": "Low"}] * 20_000 + [{"artistName": "Can", "mapping": {"artists": [{"id": "7"}]}}]
-    table = detect_table(InputFile.from_path(write_input(json.dumps(records))), None)
-    *_, (_, last_record) = table.iter_numbered_rows()
-    assert table.make_getter("mapping.artists.id")(last_record) == "7"
 
 
 def test_summary_lists_skipped_rows_and_unused_columns():

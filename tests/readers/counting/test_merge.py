@@ -205,3 +205,11 @@ def test_private_play_in_two_copies_is_subtracted_once():
     reformatted = make_extended_history(("Low", NOON), incognito_mode=True, ts="6 May 2024 12:00")
     account = make_account_history(("Low", MORNING), ("Low", NOON), ("Can", NOON))
     assert count_zip_plays(private, reformatted, account) == {"Low": 1, "Can": 1}
+
+
+def test_private_plays_are_subtracted_only_from_the_account_history():
+    private = make_extended_history(("Low", NOON), incognito_mode=True)
+    public = [("Low", MORNING), ("Can", MORNING)]
+    assert count_zip_plays(private, make_scrobbles(*public)) == {"Low": 1, "Can": 1}
+    assert count_zip_plays(private, make_extended_history(*public)) == {"Low": 1, "Can": 1}
+    assert count_zip_plays(private, make_account_history(("Low", NOON), ("Can", MORNING))) == {"Can": 1}
