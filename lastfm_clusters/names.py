@@ -5,14 +5,14 @@ import unicodedata
 from itertools import combinations_with_replacement
 
 MBID_PATTERN = re.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-# Characters that Unicode does not decompose into an ASCII letter and an accent.
-ASCII_TRANSLITERATIONS = dict(zip("øđðłıħ$", "oddlihs", strict=True)) | {
-    "æ": "ae",
-    "œ": "oe",
-    "þ": "th",
-    "&": "and",
-}
-_TRANSLITERATION_TABLE = str.maketrans(ASCII_TRANSLITERATIONS)
+# The folding rule of search keys, which report.html also applies, so the pattern must be valid in JavaScript.
+# In lowercase NFKD text, a match of SEARCH_PATTERN becomes its value in SEARCH_REPLACEMENTS, or else is removed.
+SEARCH_REPLACEMENTS = dict(zip("øđðłıħς$!ʼ", "oddlihσsi'", strict=True))
+SEARCH_REPLACEMENTS |= {"æ": "ae", "œ": "oe", "þ": "th", "ß": "ss", "&": " and ", "+": " and "}
+# The ranges are the Latin, Greek and Cyrillic accents and the variation selectors. "!" is a letter only as in "P!nk".
+SEARCH_PATTERN = re.compile(
+    f"[\u0300-\u036f\ufe00-\ufe0f{''.join(SEARCH_REPLACEMENTS).replace('!', '')}]|(?<=[a-z])!(?=[a-z])"
+)
 _ASCII_PUNCTUATION = str.maketrans("‘’ʼ´`“”‐‑–—", "'''''\"\"----")
 _CREDIT_SUFFIX = re.compile(
     r"(?i:(\s+|\s*[(\[])(feat\.|ft\.|"
@@ -24,8 +24,6 @@ _CREDIT_SEPARATOR = re.compile(r"\s+(?:&|and|x|×)\s+|\s*[,;/]\s*(?:(?:&|and)\s+
 # A longer credit is not split, because the work grows with the square of its parts.
 MAX_CREDIT_PARTS = 20
 _ASCII_NON_ALPHANUMERIC = re.compile("[^0-9a-z]+")
-# The combining accents of the Latin, Greek and Cyrillic scripts, and the variation selectors.
-_ACCENT = re.compile("[\u0300-\u036f\ufe00-\ufe0f]")
 _ARTICLE = re.compile(r"^the\s+|[,\s]\s*the$", re.IGNORECASE)
 # Name keys that services and taggers use in place of an artist.
 _PLACEHOLDER = re.compile(
@@ -53,15 +51,11 @@ def get_name_key(name: str) -> str:
 def get_search_key(name: str) -> str:
     """Return the name key without accents, spaces or punctuation. Different artists can share it."""
     decomposed = unicodedata.normalize("NFKD", get_name_key(name))
-    transliterated = decomposed.translate(_TRANSLITERATION_TABLE)
-    if transliterated.isascii():
-        return _ASCII_NON_ALPHANUMERIC.sub("", transliterated.lower())
-    return "".join(character for character in transliterated if character.isalnum() or _is_letter_mark(character))
-
-
-def _is_letter_mark(character: str) -> bool:
-    """Return whether `character` is a mark that makes another letter, like a Devanagari vowel or kana voicing."""
-    return unicodedata.category(character).startswith("M") and not _ACCENT.match(character)
+    folded = SEARCH_PATTERN.sub(lambda match: SEARCH_REPLACEMENTS.get(match[0], ""), decomposed)
+    if folded.isascii():
+        return _ASCII_NON_ALPHANUMERIC.sub("", folded.lower())
+    # The remaining marks make another letter, like a Devanagari vowel or kana voicing.
+    return "".join(character for character in folded if unicodedata.category(character)[0] in "LNM")
 
 
 def get_loose_key(name: str) -> str:

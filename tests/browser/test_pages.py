@@ -15,6 +15,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from pypdf import PdfReader
 
+from lastfm_clusters.names import get_search_key
 from tests.factories import exclude_prefix, make_artists, make_genre_table, make_tag_table, write_tag_table
 from tests.fake_server import make_mbid
 from tests.helpers import get_cluster_ids
@@ -151,6 +152,26 @@ def test_search_normalizes_query_and_enter_opens_artist(open_page, sample_report
     page.keyboard.press("/")
     expect(page.get_by_role("searchbox")).to_be_focused()
     expect(page.get_by_role("searchbox")).to_have_value(query)
+
+
+def test_page_folds_names_like_get_search_key(open_page, sample_report):
+    names = [
+        "P!nk",
+        "Wham!",
+        "Ke$ha",
+        "Dan + Shay",
+        "Røyksopp",
+        "Straße",
+        "ΣΊΣΥΦΟΣ",
+        "İzel",
+        "ガ",
+        "किशोर",
+        "Ｍ™",
+        "Oʼo",
+    ]
+    keys = open_page(sample_report).evaluate("names => names.map(name => splitWords(name).join(''))", names)
+    assert keys == list(map(get_search_key, names))
+    assert keys[:7] == ["pink", "wham", "kesha", "danandshay", "royksopp", "strasse", "σισυφοσ"]
 
 
 def test_search_results_paginate_and_selection_expands_list(open_page, large_report):

@@ -12,7 +12,7 @@ from ...analysis.changes import Changes
 from ...analysis.results import ClusteringResult
 from ...analysis.timeline import Timeline
 from ...models import BEYOND_LIMIT, LEFT, Artist, ChartRun, Cluster
-from ...names import ASCII_TRANSLITERATIONS, get_name_key
+from ...names import SEARCH_PATTERN, SEARCH_REPLACEMENTS, get_name_key
 from ...text import format_percent, sanitize_text
 from ..changes import REGROUPED_NOTE, ChangeSection, build_change_sections, describe_no_change
 from ..figures import svg
@@ -104,7 +104,7 @@ def render_report_page(result: ClusteringResult, renderers: FigureRenderers) -> 
         "unclusteredHint": describe_unnamed(result),
         "method": {label: list(map(sanitize_text, phrases)) for label, phrases in describe_method(result).items()},
         "credits": {sanitize_text(statement): url for statement, url in get_attributions(result).items()},
-        "transliterations": ASCII_TRANSLITERATIONS,
+        "folding": {"pattern": SEARCH_PATTERN.pattern, "replacements": SEARCH_REPLACEMENTS},
     }
     figures = {
         name: {css_class: render(width) for css_class, width in FIGURE_WIDTHS.items()}

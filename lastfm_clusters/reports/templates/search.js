@@ -8,19 +8,15 @@ const resultList = getElement("hits");
 const OPTIONAL_WORDS = new Set(["the", "and", "n"]);
 // A shorter key would match inside unrelated words, as that of "r&b" does in "Herbie".
 const MIN_INFIX_LENGTH = 4;
+const FOLDING_PATTERN = new RegExp(data.folding.pattern, "gu");
 const searchFormsByText = new Map();
 let searchResults = [];
 
-/** Return the words of text, without case, diacritics or punctuation. Text of only punctuation is one word. */
+/** Return the words that get_search_key in names.py joins, by its rule. Text of only punctuation is one word. */
 function splitWords(text) {
-  const respelled = text
-    .toLowerCase()
-    .replace(/[&+]/g, " and ")
-    .replace(/(?<=\p{L})!(?=\p{L})/gu, "i"); // P!nk
-  const transliterated = [...respelled.normalize("NFKD").replace(/\p{M}/gu, "")]
-    .map(character => data.transliterations[character] ?? character.replace("ß", "ss"))
-    .join("");
-  return transliterated.match(/[\p{L}\p{N}]+/gu) ?? [text.trim()];
+  const decomposed = text.normalize("NFKD").toLowerCase();
+  const folded = decomposed.replace(FOLDING_PATTERN, match => data.folding.replacements[match] ?? "");
+  return folded.match(/[\p{L}\p{N}\p{M}]+/gu) ?? [text.trim()];
 }
 
 /** Return the forms in which a text is compared: its words, and a key without the OPTIONAL_WORDS. */
