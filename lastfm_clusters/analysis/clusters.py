@@ -52,7 +52,7 @@ class Assignment:
 
 def build_clusters(filtered: FilteredSnapshot, dataset: Dataset, assignment: Assignment, next_id: int) -> list[Cluster]:
     """Return one cluster per label. Those without a predecessor get consecutive ids from `next_id`."""
-    labels = assignment.labels
+    labels, predecessors = assignment.labels, assignment.predecessors
     rows_by_label = [np.flatnonzero(labels == label).tolist() for label in range(labels.max() + 1)]
     scores = score_genres(filtered)
     genres_by_label = [assign_genres([scores[row] for row in rows]) for rows in rows_by_label]
@@ -62,12 +62,7 @@ def build_clusters(filtered: FilteredSnapshot, dataset: Dataset, assignment: Ass
     else:
         tag_table = dataset.table
     unnamed_clusters = [
-        UnnamedCluster(
-            rows=rows_by_label[label],
-            genres=_count_genres(genres_by_label[label]),
-            centroid=centroid,
-            predecessor=assignment.predecessors.get(label),
-        )
+        UnnamedCluster(rows_by_label[label], _count_genres(genres_by_label[label]), centroid, predecessors.get(label))
         for label, centroid in enumerate(tag_table.compute_means(labels).to_sorted_dicts())
     ]
     names = name_clusters(unnamed_clusters, filtered)
@@ -75,7 +70,7 @@ def build_clusters(filtered: FilteredSnapshot, dataset: Dataset, assignment: Ass
     distances = (dataset.compute_squared_errors(labels) ** 0.5).tolist()
     total_plays = sum_plays(filtered.artists)
     new_ids = count(next_id)
-    free_colors = _iter_free_colors(assignment.predecessors.values(), next_id)
+    free_colors = _iter_free_colors(predecessors.values(), next_id)
     clusters = []
     for unnamed, name, genres in zip(unnamed_clusters, names, genres_by_label, strict=True):
         predecessor = unnamed.predecessor

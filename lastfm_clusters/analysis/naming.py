@@ -51,8 +51,6 @@ MIN_QUALIFIER_COVERAGE = 1 / 3
 # Minimum ratio of a qualifier's mean strength in its cluster to that in the other clusters of the same name.
 MIN_QUALIFIER_STRENGTH_RATIO = 2
 
-NameKey = tuple[frozenset[str], bool]
-
 
 class ClusterName(NamedTuple):
     """The genres or tags in a name, its "mixed" flag, and the qualifier that distinguishes duplicates."""
@@ -262,7 +260,7 @@ def name_clusters(clusters: Sequence[UnnamedCluster], filtered: FilteredSnapshot
         for name, score in scores.items()
     )
     names: dict[int, ClusterName] = {}
-    labels_by_key: dict[NameKey, list[int]] = {}
+    labels_by_key: dict[tuple[frozenset[str], bool], list[int]] = {}
     for allow_duplicates in (False, True):
         for _, label, name in candidates:
             # Names that differ only in case or in the order of their parts are duplicates.

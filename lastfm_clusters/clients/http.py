@@ -41,7 +41,9 @@ class HttpClient:
     def __init__(self, settings: Settings) -> None:
         self._base_url = settings.get_url(self.url_setting)
         self._timeout = settings.get_number("LASTFM_TIMEOUT", 20)
-        self.rate_limiter = self._create_rate_limiter(settings)
+        rate = settings.get_number(self.rate_setting, 0)
+        log_path = settings.data_directory / f"{self.name.lower().replace('.', '')}.pace"
+        self.rate_limiter = RateLimiter([RateLimit.from_rate(rate)] if rate else self.default_rate_limits, log_path)
         self._retry_policy = RetryPolicy(self.name, settings.get_number("LASTFM_RETRY_WAIT", 1, 0), self.rate_limiter)
         self.headers = {"User-Agent": _build_user_agent(settings)}
         self.default_params: dict[str, str] = {}
@@ -59,12 +61,6 @@ class HttpClient:
 
     def raise_for_service_error(self, response: Response, cause: str) -> None:
         """Raise if `response` is a service-specific error. `cause` describes it, with secrets redacted."""
-
-    def _create_rate_limiter(self, settings: Settings) -> RateLimiter:
-        rate = settings.get_number(self.rate_setting, 0)
-        limits = [RateLimit.from_rate(rate)] if rate else self.default_rate_limits
-        file_stem = self.name.lower().replace(".", "")
-        return RateLimiter(limits, settings.data_directory / f"{file_stem}.pace")
 
     def _request_once(self, url: str, params: Mapping[str, str | int], parse: Callable[[Any], T]) -> T:
         """Make one attempt, and return the parsed body or raise a transient or permanent error."""

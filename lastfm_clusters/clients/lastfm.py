@@ -123,14 +123,9 @@ class LastFmClient(HttpClient):
         is_ambiguous = decoded_name != name
         encoded_name = name.replace("%", "%25").replace("+", "%2B")
         for candidate in [name, encoded_name] if is_ambiguous else [name]:
+            query = {"method": "artist.getTopTags", "artist": candidate, "autocorrect": str(int(autocorrect))}
             try:
-                result = self.get_json(
-                    "",
-                    _parse_artist_tags,
-                    method="artist.getTopTags",
-                    artist=candidate,
-                    autocorrect=int(autocorrect),
-                )
+                result = self.get_json("", _parse_artist_tags, **query)
             except NotFoundError:
                 continue
             returned_name = result.name or name
@@ -157,18 +152,15 @@ class LastFmClient(HttpClient):
         """Return the play counts by name, and whether they are complete. Stop at a short or repeated page."""
         play_counts: dict[str, int] = {}
         parse = partial(_parse_page, root_key=endpoint.root_key, item_key=endpoint.item_key)
-        page_number = 1
-        while True:
+        for page_number in itertools.count(1):
             items, total = self.get_json("", parse, method=endpoint.method, **query, limit=page_size, page=page_number)
             new_counts = {name: plays for name, plays in items if name not in play_counts}
             play_counts |= new_counts
             is_short = len(items) < min(page_size, total - (page_number - 1) * page_size)
             is_repeated = not new_counts and len(play_counts) < total
-            if is_short or is_repeated:
-                return play_counts, False
-            if len(play_counts) >= limit or page_number * page_size >= total:
-                return play_counts, True
-            page_number += 1
+            if is_short or is_repeated or len(play_counts) >= limit or page_number * page_size >= total:
+                break
+        return play_counts, not (is_short or is_repeated)
 
 
 def _choose_page_sizes(limit: int) -> list[int]:

@@ -1,4 +1,4 @@
-"""Resolution of many artist names with few MusicBrainz searches.
+"""The MusicBrainz client, which resolves many artist names with few searches.
 
 One query holds the phrases of many names. A phrase matches every name that contains it, and a page holds only
 the 100 best hits, so a page is often truncated. A name is resolved from such a page only by a confident match.
@@ -76,6 +76,7 @@ class _Match(NamedTuple):
     votes: float
     is_primary_name: bool
     negated_index: int
+    result: TagLookupResult
 
 
 @dataclass
@@ -125,7 +126,7 @@ class NameSearch:
         for _ in range(MAX_PAGES):
             page = self._request_page(self._build_query([name]), len(hits))
             hits += page.hits
-            match = _find_best_match(name, _index_hits(hits), hits)
+            match = _find_best_matches([name], hits).get(name)
             if not page.hits or len(hits) >= page.total_count or (match and match.is_exact):
                 break
         return self._resolve_complete_page([name], hits, is_partial_possible=False)
@@ -134,23 +135,22 @@ class NameSearch:
         self, names: Sequence[str], hits: Sequence[Hit], is_partial_possible: bool
     ) -> dict[str, TagLookupResult]:
         """A long query can time out on the server and silently give a partial result, so a miss is confirmed."""
-        results, hits_by_key = {}, _index_hits(hits)
+        results, matches = {}, _find_best_matches(names, hits)
         for name in names:
-            match, state = _find_best_match(name, hits_by_key, hits), self._states[name]
+            match, state = matches.get(name), self._states[name]
             can_find_more = is_partial_possible or strip_article(name) != name
             if not match and not state.is_second_search and can_find_more:
                 state.is_second_search = True
             else:
-                results[name] = _get_result(name, match, hits) if match else TagLookupResult(name, None)
+                results[name] = match.result if match else TagLookupResult(name, None)
         return results
 
     def _resolve_truncated_page(self, names: Sequence[str], hits: Sequence[Hit]) -> dict[str, TagLookupResult]:
-        results, hits_by_key, has_common_name = {}, _index_hits(hits), False
+        results, matches, has_common_name = {}, _find_best_matches(names, hits), False
         hit_texts = ["\n".join(map(get_search_key, [hit.result.name, *hit.aliases])) for hit in hits]
         for name in names:
-            match = _find_best_match(name, hits_by_key, hits)
-            if match and _is_confident(match, len(hits)):
-                results[name] = _get_result(name, match, hits)
+            if name in matches and _is_confident(matches[name], len(hits)):
+                results[name] = matches[name].result
             elif sum(get_loose_key(name) in text for text in hit_texts) >= MIN_HITS_FOR_SINGLE_SEARCH:
                 self._states[name].max_batch_size, has_common_name = 1, True
         if not results and not has_common_name:
@@ -183,31 +183,23 @@ def _count_phrase_bytes(name: str) -> int:
     return len(quote(f"{_quote_phrase(name)} OR ", safe=""))
 
 
-def _index_hits(hits: Sequence[Hit]) -> dict[str, list[tuple[int, str, bool]]]:
-    """Map the loose key of each name of each hit to the hit's index, the name key, and whether it is primary."""
-    index: dict[str, list[tuple[int, str, bool]]] = {}
-    for hit_index, hit in enumerate(hits):
-        if hit.result.mbid not in SPECIAL_PURPOSE_MBIDS:
-            for name_index, name in enumerate([hit.result.name, *hit.aliases]):
-                index.setdefault(get_loose_key(name), []).append((hit_index, get_name_key(name), name_index == 0))
-    return index
-
-
-def _find_best_match(
-    name: str, hits_by_key: dict[str, list[tuple[int, str, bool]]], hits: Sequence[Hit]
-) -> _Match | None:
+def _find_best_matches(names: Sequence[str], hits: Sequence[Hit]) -> dict[str, _Match]:
     """Prefer an exact spelling to a loose one, and then the artist with most tag votes."""
-    matches = []
-    for hit_index, name_key, is_primary in hits_by_key.get(get_loose_key(name), []):
-        votes = sum((hits[hit_index].result.tags or {}).values()) * (1 if is_primary else ALIAS_VOTE_FACTOR)
-        matches.append(_Match(name_key == get_name_key(name), votes, is_primary, -hit_index))
-    return max(matches, default=None)
-
-
-def _get_result(name: str, match: _Match, hits: Sequence[Hit]) -> TagLookupResult:
-    """An exact match keeps `name`, even through an alias, which is how the cache tells it from a loose one."""
-    result = hits[-match.negated_index].result
-    return result._replace(name=name) if match.is_exact else result
+    names_by_key = defaultdict(list)
+    for name in names:
+        names_by_key[get_loose_key(name)].append(name)
+    matches = defaultdict(list)
+    for index, (result, aliases) in enumerate(hits):
+        if result.mbid in SPECIAL_PURPOSE_MBIDS:
+            continue
+        for spelling in dict.fromkeys([result.name, *aliases]):
+            for name in names_by_key.get(get_loose_key(spelling), []):
+                is_exact, is_primary = get_name_key(spelling) == get_name_key(name), spelling == result.name
+                votes = sum((result.tags or {}).values()) * (1 if is_primary else ALIAS_VOTE_FACTOR)
+                # An exact match keeps `name`, even through an alias, which is how the cache tells it from a loose one.
+                named_result = result._replace(name=name) if is_exact else result
+                matches[name].append(_Match(is_exact, votes, is_primary, -index, named_result))
+    return {name: max(candidates) for name, candidates in matches.items()}
 
 
 def _is_confident(match: _Match, hit_count: int) -> bool:

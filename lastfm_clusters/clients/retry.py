@@ -32,20 +32,14 @@ class RetryPolicy:
 
         A request that is shed for load is instead repeated at the normal rate, up to MAX_SHED_ATTEMPTS times.
         """
-        retry_shed = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(LoadSheddingError),
-            stop=tenacity.stop_after_attempt(MAX_SHED_ATTEMPTS),
-            wait=self._compute_delay,
-            reraise=True,
-        )
-        retry_transient = tenacity.Retrying(
-            retry=tenacity.retry_if_exception(lambda error: type(error) is TransientRequestError),
-            stop=tenacity.stop_after_attempt(MAX_ATTEMPTS),
-            wait=self._compute_delay,
-            reraise=True,
-        )
-        result: T = retry_transient(retry_shed, self._send_unless_unavailable, send_once)
-        return result
+        retry_shed = self._create_retrier(LoadSheddingError, MAX_SHED_ATTEMPTS)
+        retry_transient = self._create_retrier(TransientRequestError, MAX_ATTEMPTS)
+        return retry_transient(lambda: retry_shed(self._send_unless_unavailable, send_once))
+
+    def _create_retrier(self, error_type: type[Failure], max_attempts: int) -> tenacity.Retrying:
+        is_retried = tenacity.retry_if_exception(lambda error: type(error) is error_type)
+        stop = tenacity.stop_after_attempt(max_attempts)
+        return tenacity.Retrying(retry=is_retried, stop=stop, wait=self._compute_delay, reraise=True)
 
     def _send_unless_unavailable(self, send_once: Callable[[], T]) -> T:
         errors = self._consecutive_errors

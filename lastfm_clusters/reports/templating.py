@@ -10,11 +10,6 @@ from ..text import sanitize_text
 TEMPLATE_DIRECTORY = Path(__file__).with_name("templates")
 
 
-def _read_asset(file_name: str) -> str:
-    """Return a CSS or JavaScript file verbatim. `{% include %}` would parse its braces as template syntax."""
-    return (TEMPLATE_DIRECTORY / file_name).read_text("utf-8")
-
-
 _ENVIRONMENT = Environment(
     loader=FileSystemLoader(TEMPLATE_DIRECTORY),
     autoescape=True,
@@ -22,7 +17,8 @@ _ENVIRONMENT = Environment(
     trim_blocks=True,
     keep_trailing_newline=True,
 )
-_ENVIRONMENT.globals["read_asset"] = _read_asset
+# `{% include %}` would parse the braces of CSS and JavaScript as template syntax.
+_ENVIRONMENT.globals["read_asset"] = lambda file_name: (TEMPLATE_DIRECTORY / file_name).read_text("utf-8")
 
 
 def render_page(template_name: str, title: str, data: object, **context: object) -> str:

@@ -3,19 +3,10 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from ..layout import truncate_text
-from .svg import (
-    LABEL_FONT_SIZE,
-    LINE_HEIGHT,
-    MARGIN,
-    create_element,
-    draw_polyline,
-    draw_text,
-    estimate_text_width,
-    wrap_to_width,
-)
+from . import svg
+from .svg import LINE_HEIGHT, MARGIN
 
 # The vertical space above a plot for its y-axis title, and below it for its x-axis.
 Y_AXIS_TITLE_HEIGHT = 34
@@ -57,29 +48,27 @@ def draw_y_axis(
     y_scale: LinearScale,
 ) -> list[str]:
     """Return the elements of a y-axis: its title, and a grid line and a label for each tick."""
-    elements = [draw_text(MARGIN, y_scale.end - 20, title, font_weight="bold")]
+    elements = [svg.draw_text(MARGIN, y_scale.end - 20, title, font_weight="bold")]
     for tick in ticks:
         y = y_scale(tick)
-        elements.append(draw_polyline([(x_scale.start, y), (x_scale.end, y)], opacity=0.2))
-        elements.append(
-            draw_text(x_scale.start - 8, y, format_tick(tick), text_anchor="end", font_size=LABEL_FONT_SIZE)
-        )
+        elements.append(svg.draw_polyline([(x_scale.start, y), (x_scale.end, y)], opacity=0.2))
+        elements.append(svg.draw_label(x_scale.start - 8, y, format_tick(tick), text_anchor="end"))
     return elements
 
 
 def draw_x_axis(title: str, tick_labels: Mapping[float, str], x_scale: LinearScale, y: float) -> list[str]:
     """Return the elements of an x-axis at `y`, with every nth tick so that the labels do not overlap."""
     ticks = list(tick_labels)
-    label_width = max(estimate_text_width(label, LABEL_FONT_SIZE) for label in tick_labels.values()) + 10
+    label_width = max(svg.estimate_text_width(label, svg.LABEL_FONT_SIZE) for label in tick_labels.values()) + 10
     span = abs(x_scale(ticks[-1]) - x_scale(ticks[0])) or 1
     stride = math.ceil(label_width * (len(ticks) - 1) / span) or 1
-    elements = [draw_polyline([(x_scale.start, y), (x_scale.end, y)], opacity=0.6)]
+    elements = [svg.draw_polyline([(x_scale.start, y), (x_scale.end, y)], opacity=0.6)]
     for tick in ticks[::stride]:
         x = x_scale(tick)
-        elements.append(draw_polyline([(x, y), (x, y + 5)], opacity=0.6))
-        elements.append(draw_text(x, y + 15, tick_labels[tick], text_anchor="middle", font_size=LABEL_FONT_SIZE))
+        elements.append(svg.draw_polyline([(x, y), (x, y + 5)], opacity=0.6))
+        elements.append(svg.draw_label(x, y + 15, tick_labels[tick], text_anchor="middle"))
     center_x = (x_scale.start + x_scale.end) / 2
-    return [*elements, draw_text(center_x, y + 35, title, text_anchor="middle", font_weight="bold")]
+    return [*elements, svg.draw_text(center_x, y + 35, title, text_anchor="middle", font_weight="bold")]
 
 
 def draw_legend(colors_by_label: Mapping[str, str], top: float, width: float) -> tuple[list[str], float]:
@@ -87,36 +76,34 @@ def draw_legend(colors_by_label: Mapping[str, str], top: float, width: float) ->
     elements = []
     x, y = float(MARGIN), top + LINE_HEIGHT
     for full_label, color in colors_by_label.items():
-        label = truncate_text(full_label, int((width - 2 * MARGIN - SWATCH_WIDTH) / estimate_text_width("x")))
-        item_width = SWATCH_WIDTH + estimate_text_width(label)
+        label = truncate_text(full_label, int((width - 2 * MARGIN - SWATCH_WIDTH) / svg.estimate_text_width("x")))
+        item_width = SWATCH_WIDTH + svg.estimate_text_width(label)
         if x > MARGIN and x + item_width > width - MARGIN:
             x, y = MARGIN, y + LINE_HEIGHT + 4
-        elements.append(create_element("circle", cx=x + 6, cy=y, r=6, fill=color))
-        elements.append(draw_text(x + SWATCH_WIDTH, y, label))
+        elements.append(svg.create_element("circle", cx=x + 6, cy=y, r=6, fill=color))
+        elements.append(svg.draw_text(x + SWATCH_WIDTH, y, label))
         x += item_width + 10
     return elements, y + LINE_HEIGHT / 2
 
 
-class Bar(NamedTuple):
-    """A horizontal bar, with its length as a fraction of the longest possible, and the text beside it."""
-
-    fraction: float
-    color: str
-    text: str
-
-
-def draw_bar_rows(rows: Iterable[tuple[str, Sequence[Bar]]], top: float, width: float) -> tuple[list[str], float]:
-    """Return the elements of each row's label above its bars, and the y at which they end."""
+def draw_bar_rows(
+    rows: Iterable[tuple[str, Sequence[float]]],
+    max_value: float,
+    format_value: Callable[[float], str],
+    top: float,
+    width: float,
+) -> tuple[list[str], float]:
+    """Return each row's label above a bar for each of its values, in palette order, and the y at which they end."""
     elements, y = [], top
-    for label, bars in rows:
-        for line in wrap_to_width(label, width - 2 * MARGIN):
+    for label, values in rows:
+        for line in svg.wrap_to_width(label, width - 2 * MARGIN):
             y += LINE_HEIGHT
-            elements.append(draw_text(MARGIN, y, line))
-        for bar in bars:
+            elements.append(svg.draw_text(MARGIN, y, line))
+        for value, color in zip(values, svg.PALETTE, strict=False):
             y += LINE_HEIGHT
-            length = bar.fraction * (width - 2 * MARGIN - BAR_TEXT_WIDTH)
-            elements.append(create_element("rect", x=MARGIN, y=y - 6, width=length, height=12, fill=bar.color))
-            elements.append(draw_text(MARGIN + length + 6, y, bar.text, font_size=LABEL_FONT_SIZE))
+            length = value / max_value * (width - 2 * MARGIN - BAR_TEXT_WIDTH)
+            elements.append(svg.draw_rect(MARGIN, y - 6, length, 12, color))
+            elements.append(svg.draw_label(MARGIN + length + 6, y, format_value(value)))
         y += LINE_HEIGHT / 2
     return elements, y
 
@@ -132,8 +119,8 @@ class SeriesLabels:
     MAX_WIDTH_FRACTION = 0.3
 
     def __init__(self, names: Sequence[str], figure_width: float) -> None:
-        text_width = min(max(map(estimate_text_width, names)), self.MAX_WIDTH_FRACTION * figure_width)
-        self._lines = [wrap_to_width(name, text_width) for name in names]
+        text_width = min(max(map(svg.estimate_text_width, names)), self.MAX_WIDTH_FRACTION * figure_width)
+        self._lines = [svg.wrap_to_width(name, text_width) for name in names]
         self._heights = [LINE_HEIGHT * len(lines) + self.SPACING for lines in self._lines]
         self.left = figure_width - MARGIN - text_width - self.LEADER_WIDTH
         self.height = sum(self._heights)
@@ -151,11 +138,11 @@ class SeriesLabels:
             min_top = top + self._heights[index]
             remaining_height -= self._heights[index]
             y = top + half_line
-            elements.append(draw_polyline([(self.left + 4, end_ys[index]), (self.left + 20, y)], colors[index]))
-            elements.append(create_element("circle", cx=self.left + 24, cy=y, r=4.5, fill=colors[index]))
+            elements.append(svg.draw_polyline([(self.left + 4, end_ys[index]), (self.left + 20, y)], colors[index]))
+            elements.append(svg.create_element("circle", cx=self.left + 24, cy=y, r=4.5, fill=colors[index]))
             # The trailing space separates the lines when the text is copied or searched.
             elements += [
-                draw_text(self.left + self.LEADER_WIDTH, y + LINE_HEIGHT * line_index, f"{line} ")
+                svg.draw_text(self.left + self.LEADER_WIDTH, y + LINE_HEIGHT * line_index, f"{line} ")
                 for line_index, line in enumerate(self._lines[index])
             ]
         return elements

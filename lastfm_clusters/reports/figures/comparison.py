@@ -66,7 +66,14 @@ def _draw_back_to_back_bars(
         body.append(svg.draw_text(center_x, top, panel_title, text_anchor="middle", font_weight="bold"))
         axis_y = top + ROW_HEIGHT * (len(rows) + 0.7)
         for source_index, scale in enumerate(scales):
-            body += _draw_bars(comparison, source_index, rows, scale, top)
+            anchor, label_offset = ("start", 5) if source_index else ("end", -5)
+            source = truncate_text(comparison.sources[source_index], MAX_SOURCE_CHARACTERS)
+            body.append(svg.draw_text(scale.start, top, source, text_anchor=anchor, font_weight="bold"))
+            for row_number, row in enumerate(rows, 1):
+                share, y = row.shares[source_index], top + ROW_HEIGHT * row_number
+                length = scale(share) - scale.start
+                body.append(svg.draw_rect(scale.start, y - BAR_HEIGHT / 2, length, BAR_HEIGHT, row.color))
+                body.append(svg.draw_label(scale(share) + label_offset, y, format_percent(share), text_anchor=anchor))
             body += charts.draw_x_axis(f"Share of {comparison.share_nouns[source_index]}", tick_labels, scale, axis_y)
         for row_number, row in enumerate(rows, 1):
             body.append(svg.draw_text(center_x, top + ROW_HEIGHT * row_number, row.label, text_anchor="middle"))
@@ -78,24 +85,14 @@ def _draw_paired_bars(
     comparison: Comparison, panels: Mapping[str, Sequence[_Row]], width: int
 ) -> tuple[list[str], float]:
     """On a narrow screen both bars extend right, so color tells the sources apart."""
-    colors = [svg.get_color(0), svg.get_color(1)]
     labels = [f"{letter}: {source}" for letter, source in zip("AB", comparison.sources, strict=True)]
-    body, y = charts.draw_legend(dict(zip(labels, colors, strict=True)), 0, width)
+    body, y = charts.draw_legend(dict(zip(labels, svg.PALETTE, strict=False)), 0, width)
     max_share = max(share for rows in panels.values() for row in rows for share in row.shares)
     for panel_title, rows in panels.items():
         y += ROW_HEIGHT
         body.append(svg.draw_text(svg.MARGIN, y, panel_title, font_weight="bold"))
-        bar_rows = [
-            (
-                row.label,
-                [
-                    charts.Bar(share / max_share, color, format_percent(share))
-                    for share, color in zip(row.shares, colors, strict=True)
-                ],
-            )
-            for row in rows
-        ]
-        elements, y = charts.draw_bar_rows(bar_rows, y + 6, width)
+        bar_rows = [(row.label, row.shares) for row in rows]
+        elements, y = charts.draw_bar_rows(bar_rows, max_share, format_percent, y + 6, width)
         body += elements
     return body, y
 
@@ -104,34 +101,3 @@ def _prepare_rows(rows: Iterable[_Row]) -> list[_Row]:
     """Truncate the labels, and sort the rows by the first source's lead over the second."""
     truncated = [row._replace(label=truncate_text(row.label, MAX_LABEL_CHARACTERS)) for row in rows]
     return sorted(truncated, key=lambda row: row.shares[1] - row.shares[0])
-
-
-def _draw_bars(
-    comparison: Comparison, source_index: int, rows: Sequence[_Row], scale: charts.LinearScale, top: float
-) -> list[str]:
-    """Return one source's name and bars, which extend left for the first source and right for the second."""
-    anchor, label_offset = ("start", 5) if source_index else ("end", -5)
-    source = truncate_text(comparison.sources[source_index], MAX_SOURCE_CHARACTERS)
-    elements = [svg.draw_text(scale.start, top, source, text_anchor=anchor, font_weight="bold")]
-    for row_number, row in enumerate(rows, 1):
-        share = row.shares[source_index]
-        y = top + ROW_HEIGHT * row_number
-        end_x = scale(share)
-        elements += [
-            svg.create_element(
-                "rect",
-                x=min(scale.start, end_x),
-                width=abs(end_x - scale.start),
-                y=y - BAR_HEIGHT / 2,
-                height=BAR_HEIGHT,
-                fill=row.color,
-            ),
-            svg.draw_text(
-                end_x + label_offset,
-                y,
-                format_percent(share),
-                text_anchor=anchor,
-                font_size=svg.LABEL_FONT_SIZE,
-            ),
-        ]
-    return elements

@@ -1,4 +1,4 @@
-"""SVG primitives shared by the figures: elements, the frame, scales, axes, labels and colors.
+"""SVG primitives shared by the figures: elements, colors, text measurement and the frame.
 
 Lengths are in pixels, and y increases downward.
 """
@@ -34,7 +34,6 @@ LINE_HEIGHT = 16
 FONT_SIZE = 13
 TITLE_FONT_SIZE = 20
 LABEL_FONT_SIZE = 12
-FOOTER_FONT_SIZE = 12
 # The distance from the middle of lowercase letters to their baseline.
 BASELINE_OFFSET = 4.5
 # Character width divided by font size. It is an overestimate, because the viewer's font is unknown.
@@ -70,6 +69,16 @@ def create_element(tag: str, inner_markup: str = "", /, **attributes: object) ->
 def draw_text(x: float, y: float, text: str, **attributes: object) -> str:
     """Return a text element that is vertically centered on `y`."""
     return create_element("text", escape_text(text), x=x, y=y + BASELINE_OFFSET, **attributes)
+
+
+def draw_label(x: float, y: float, text: str, **attributes: object) -> str:
+    """Return a text element in the smaller font of ticks, values and notes."""
+    return draw_text(x, y, text, **attributes, font_size=LABEL_FONT_SIZE)
+
+
+def draw_rect(x: float, y: float, width: float, height: float, fill: str, **attributes: object) -> str:
+    """Return a rectangle with a corner at (x, y). A negative `width` extends it to the left."""
+    return create_element("rect", x=min(x, x + width), y=y, width=abs(width), height=height, fill=fill, **attributes)
 
 
 def draw_path(path_data: str, stroke: str = "currentColor", **attributes: object) -> str:
@@ -112,10 +121,18 @@ def render_figure(title: str, subtitle: str, body: Iterable[str], size: tuple[fl
         y += 1.4 * FONT_SIZE
     elements.append(create_element("g", "".join(body), transform=f"translate(0 {y + 12:.0f})"))
     y += body_height + 16
-    for line in wrap_to_width(footer, text_width, FOOTER_FONT_SIZE):
+    for line in wrap_to_width(footer, text_width, LABEL_FONT_SIZE):
         y += 14
-        elements.append(draw_text(MARGIN, y, line, font_size=FOOTER_FONT_SIZE, opacity=0.7))
-    return _create_root(title, "".join(elements), round(width), round(y + MARGIN)) + "\n"
+        elements.append(draw_label(MARGIN, y, line, opacity=0.7))
+    width, height = round(width), round(y + MARGIN)
+    # A figure in the output directory is recognized by the order and values of the root's attributes.
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" height="{height}" '
+        f'color="#1c1e21" font-family="Helvetica, Arial, sans-serif" font-size="{FONT_SIZE}" role="img" '
+        f'preserveAspectRatio="xMinYMin"><title>{escape_text(title)}</title>'
+        f'<rect class="background" fill="#fff" width="{width}" height="{height}"/>'
+        f'<g fill="currentColor">{"".join(elements)}</g></svg>\n'
+    )
 
 
 def render_responsive_figure(render: Callable[[int], str]) -> str:
@@ -137,25 +154,3 @@ def render_responsive_figure(render: Callable[[int], str]) -> str:
 def _parse_size(figure: str) -> tuple[int, int]:
     width, height = next(re.finditer(r'viewBox="0 0 (\d+) (\d+)"', figure)).groups()
     return int(width), int(height)
-
-
-def _create_root(title: str, inner_markup: str, width: int, height: int) -> str:
-    children = [
-        create_element("title", escape_text(title)),
-        create_element("rect", class_="background", fill="#fff", width=width, height=height),
-        create_element("g", inner_markup, fill="currentColor"),
-    ]
-    # output_files.py recognizes a figure by the order and values of these attributes.
-    return create_element(
-        "svg",
-        "".join(children),
-        xmlns="http://www.w3.org/2000/svg",
-        viewBox=f"0 0 {width} {height}",
-        width=width,
-        height=height,
-        color="#1c1e21",
-        font_family="Helvetica, Arial, sans-serif",
-        font_size=FONT_SIZE,
-        role="img",
-        preserveAspectRatio="xMinYMin",
-    )

@@ -41,20 +41,14 @@ def render_sweep_svg(metadata: ReportMetadata, sweep: Sweep, width: int) -> str:
         points = {k: (x_scale(k), y_scale(value)) for k, value in values.items()}
         format_tick = "{:.3g}".format if ticks[-1] >= MAX_PLAIN_TICK else format_number
         body += charts.draw_y_axis(panel_title, ticks, format_tick, x_scale, y_scale)
-        body += _draw_curve(points, colors)
+        if points:
+            body.append(svg.draw_polyline(points.values(), CURVE_COLOR, stroke_width=2))
+        for k, (x, y) in points.items():
+            radius = 6 if k in markers else 3.5
+            body.append(svg.create_element("circle", cx=x, cy=y, r=radius, fill=colors.get(k, CURVE_COLOR)))
         body += charts.draw_x_axis("k, the number of clusters", k_labels, x_scale, y_scale.start)
         top += PANEL_HEIGHT + PANEL_SPACING
     size = (width, top - PANEL_SPACING + charts.X_AXIS_HEIGHT)
     # The attribution of a source without a service repeats its note.
     footer = " ".join(dict.fromkeys([*describe_provenance(metadata), format_attribution(metadata)]))
     return svg.render_figure(f"Choosing k for {metadata.source}", describe_sweep(sweep), body, size, footer)
-
-
-def _draw_curve(points: Mapping[int, tuple[float, float]], marker_colors: Mapping[int, str]) -> list[str]:
-    dots = [
-        svg.create_element(
-            "circle", cx=x, cy=y, r=6 if k in marker_colors else 3.5, fill=marker_colors.get(k, CURVE_COLOR)
-        )
-        for k, (x, y) in points.items()
-    ]
-    return [svg.draw_polyline(points.values(), CURVE_COLOR, stroke_width=2), *dots] if points else []

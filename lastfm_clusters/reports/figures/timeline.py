@@ -49,23 +49,16 @@ def render_timeline_svg(timeline: Timeline, width: int = svg.DEFAULT_WIDTH) -> s
         *charts.draw_y_axis(f"Share of {result.count_noun}", [0, 0.25, 0.5, 0.75, 1], format_percent, x_scale, y_scale),
         *_draw_bands(bands, periods, sparse_indices, x_scale, y_scale),
         *charts.draw_y_axis(result.count_noun.capitalize(), [0, bar_scale.high], format_number, x_scale, bar_scale),
-        *_draw_bars(periods, x_scale, bar_scale),
-        *_draw_sparse_counts(periods, sparse_indices, x_scale, bar_scale),
+        *_draw_bars(periods, sparse_indices, x_scale, bar_scale),
         *charts.draw_x_axis(f"{timeline.by.capitalize()} (UTC)", _get_period_ticks(timeline), x_scale, bar_scale.start),
     ]
     legend_top = bar_scale.start + charts.X_AXIS_HEIGHT
     legend, height = charts.draw_legend({band.label: band.color for band in reversed(bands)}, legend_top, width)
-    sparse_note = f"A faded {timeline.by} has fewer than {MIN_PERIOD_PLAYS} {result.count_noun}. " * bool(
-        sparse_indices
-    )
-    date_range = " to ".join(dict.fromkeys([periods[0].period, periods[-1].period]))
-    return svg.render_figure(
-        result.title or f"Listening in {format_source_name(result)}, by {timeline.by}",
-        f"{date_range}. {sparse_note}",
-        body + legend,
-        (width, height),
-        format_attribution(result),
-    )
+    title = result.title or f"Listening in {format_source_name(result)}, by {timeline.by}"
+    subtitle = " to ".join(dict.fromkeys([periods[0].period, periods[-1].period])) + "."
+    if sparse_indices:
+        subtitle += f" A faded {timeline.by} has fewer than {MIN_PERIOD_PLAYS} {result.count_noun}."
+    return svg.render_figure(title, subtitle, body + legend, (width, height), format_attribution(result))
 
 
 def _build_bands(timeline: Timeline) -> list[_Band]:
@@ -95,16 +88,19 @@ def _find_sparse_periods(periods: Sequence[Period]) -> list[int]:
     return indices if any(period.total_plays >= MIN_PERIOD_PLAYS for period in periods) else []
 
 
-def _draw_sparse_counts(
-    periods: Sequence[Period], indices: Sequence[int], x_scale: LinearScale, y_scale: LinearScale
+def _draw_bars(
+    periods: Sequence[Period], sparse_indices: Sequence[int], x_scale: LinearScale, y_scale: LinearScale
 ) -> list[str]:
-    """Return the count above each sparse period's bar, except where it would overlap the previous count."""
+    """Return the bars, and the count above each sparse one unless it would overlap the previous count."""
     elements, min_x = [], 0.0
-    for index in indices:
+    bar_width = 0.8 * (x_scale(1) - x_scale(0))
+    for index, period in enumerate(periods):
+        y = y_scale(period.total_plays)
+        elements.append(svg.draw_rect(x_scale(index) - bar_width / 2, y, bar_width, y_scale.start - y, svg.GRAY))
+    for index in sparse_indices:
         x, plays = x_scale(index), periods[index].total_plays
         if x >= min_x:
-            y = y_scale(plays) - 9
-            elements.append(svg.draw_text(x, y, str(plays), text_anchor="middle", font_size=svg.LABEL_FONT_SIZE))
+            elements.append(svg.draw_label(x, y_scale(plays) - 9, str(plays), text_anchor="middle"))
             min_x = x + svg.estimate_text_width("00")
     return elements
 
@@ -147,12 +143,10 @@ def _draw_bands(
         inline_labels += _draw_inline_label(band.label, lower_ys, upper_ys, x_scale) or _draw_inline_label(
             short_label, lower_ys, upper_ys, x_scale
         )
-    size = {"width": x_scale(1) - x_scale(0), "height": y_scale.start - y_scale.end}
+    size = x_scale(1) - x_scale(0), y_scale.start - y_scale.end
     overlays = [
-        svg.create_element(
-            "rect", class_="background", x=x_scale(i - 0.5), y=y_scale.end, fill="#fff", opacity=0.8, **size
-        )
-        for i in sparse_indices
+        svg.draw_rect(x_scale(index - 0.5), y_scale.end, *size, "#fff", class_="background", opacity=0.8)
+        for index in sparse_indices
     ]
     return areas + overlays + inline_labels
 
@@ -186,21 +180,6 @@ def _draw_inline_label(
     if height < MIN_LABELED_BAND_HEIGHT:
         return []
     return [svg.draw_text(x, top + height / 2, label, text_anchor="middle", fill="#000")]
-
-
-def _draw_bars(periods: Sequence[Period], x_scale: LinearScale, y_scale: LinearScale) -> list[str]:
-    bar_width = 0.8 * (x_scale(1) - x_scale(0))
-    return [
-        svg.create_element(
-            "rect",
-            x=x_scale(index) - bar_width / 2,
-            width=bar_width,
-            y=y_scale(period.total_plays),
-            height=y_scale.start - y_scale(period.total_plays),
-            fill=svg.GRAY,
-        )
-        for index, period in enumerate(periods)
-    ]
 
 
 def _get_period_ticks(timeline: Timeline) -> dict[float, str]:

@@ -25,6 +25,7 @@ MIN_LEAVES_PER_CLUSTER = 3
 MAX_NAME_CHARACTERS = 36
 MAX_GENRE_CHARACTERS = 22
 CLUSTER_FONT_SIZE = 14
+GENRE_FONT = {"font_size": svg.LABEL_FONT_SIZE, "font_style": "italic"}
 # Genres and clusters lie on smaller rings, so their labels need more than one slot.
 MIN_GENRE_SLOTS = 1.7
 MIN_CLUSTER_SLOTS = 5
@@ -62,13 +63,22 @@ class _ClusterNode:
         return max(self.genre_slots + CLUSTER_PADDING_SLOTS, MIN_CLUSTER_SLOTS)
 
 
-@dataclass(frozen=True)
 class _Geometry:
-    slot_angle: float
-    cluster_radius: float
-    genre_radius: float
-    leaf_radius: float
-    figure_radius: float
+    """The smallest ring radii at which no labels of `nodes` overlap."""
+
+    def __init__(self, nodes: Sequence[_ClusterNode]) -> None:
+        genres = [genre for node in nodes for genre in node.genres]
+        leaves = [leaf for genre in genres for leaf in genre.leaves]
+        cluster_width = max(svg.estimate_text_width(node.label, CLUSTER_FONT_SIZE) for node in nodes)
+        genre_width = max(svg.estimate_text_width(genre.label, svg.LABEL_FONT_SIZE) for genre in genres) + 14
+        leaf_width = max(svg.estimate_text_width(leaf, svg.LABEL_FONT_SIZE) for leaf in leaves)
+        self.slot_angle = math.tau / sum(node.slots for node in nodes)
+        # At this radius a label fills one slot, and at 1/n of it, n slots.
+        slot_radius = LABEL_ARC_LENGTH / self.slot_angle
+        self.cluster_radius = max(MIN_LABEL_RADIUS, slot_radius / min(node.slots for node in nodes)) + cluster_width
+        self.genre_radius = max(self.cluster_radius + RING_GAP, slot_radius / MIN_GENRE_SLOTS) + genre_width
+        self.leaf_radius = max(self.genre_radius + RING_GAP, slot_radius)
+        self.figure_radius = self.leaf_radius + leaf_width + 16
 
 
 def render_tree_svg(result: ClusteringResult, width: int) -> str:
@@ -82,17 +92,12 @@ def render_tree_svg(result: ClusteringResult, width: int) -> str:
         leaf_limit = max(MIN_LEAVES_PER_CLUSTER, MAX_LEAVES * 2 // 3 // len(result.clusters))
     nodes = [_build_cluster_node(cluster, leaf_limit) for cluster in sort_clusters_by_share(result)]
     body, size = _draw_indented_tree(nodes, width) if width <= svg.NARROW_WIDTH else _draw_radial_tree(nodes)
-    return svg.render_figure(
-        format_report_title(result),
-        format_report_subtitle(result),
-        body,
-        size,
-        format_attribution(result),
-    )
+    title, subtitle = format_report_title(result), format_report_subtitle(result)
+    return svg.render_figure(title, subtitle, body, size, format_attribution(result))
 
 
 def _draw_radial_tree(nodes: Sequence[_ClusterNode]) -> tuple[list[str], tuple[float, float]]:
-    geometry = _compute_geometry(nodes)
+    geometry = _Geometry(nodes)
     elements = []
     start_slot = 0.0
     for node in nodes:
@@ -126,10 +131,7 @@ def _draw_indented_tree(nodes: Sequence[_ClusterNode], width: int) -> tuple[list
 
 def _build_cluster_node(cluster: Cluster, leaf_limit: int) -> _ClusterNode:
     genres = [
-        _GenreNode(
-            truncate_text(genre, MAX_GENRE_CHARACTERS),
-            [truncate_text(name, MAX_NAME_CHARACTERS) for name in names],
-        )
+        _GenreNode(truncate_text(genre, MAX_GENRE_CHARACTERS), [truncate_text(name, MAX_NAME_CHARACTERS) for name in names])
         for genre, names in _select_leaves(cluster, leaf_limit).items()
     ]
     label = truncate_text(format_cluster_label(cluster), MAX_NAME_CHARACTERS)
@@ -149,21 +151,6 @@ def _select_leaves(cluster: Cluster, leaf_limit: int) -> dict[str, list[str]]:
     return leaves | {"…": [f"and {omitted_count:,} more"]}
 
 
-def _compute_geometry(nodes: Sequence[_ClusterNode]) -> _Geometry:
-    """Return the smallest ring radii at which no labels overlap."""
-    genres = [genre for node in nodes for genre in node.genres]
-    cluster_width = max(svg.estimate_text_width(node.label, CLUSTER_FONT_SIZE) for node in nodes)
-    genre_width = max(svg.estimate_text_width(genre.label, svg.LABEL_FONT_SIZE) for genre in genres) + 14
-    leaf_width = max(svg.estimate_text_width(leaf, svg.LABEL_FONT_SIZE) for genre in genres for leaf in genre.leaves)
-    slot_angle = math.tau / sum(node.slots for node in nodes)
-    min_cluster_angle = min(node.slots for node in nodes) * slot_angle
-    min_genre_angle = MIN_GENRE_SLOTS * slot_angle
-    cluster_radius = max(MIN_LABEL_RADIUS, LABEL_ARC_LENGTH / min_cluster_angle) + cluster_width
-    genre_radius = max(cluster_radius + RING_GAP, LABEL_ARC_LENGTH / min_genre_angle) + genre_width
-    leaf_radius = max(genre_radius + RING_GAP, LABEL_ARC_LENGTH / slot_angle)
-    return _Geometry(slot_angle, cluster_radius, genre_radius, leaf_radius, leaf_radius + leaf_width + 16)
-
-
 def _draw_cluster(node: _ClusterNode, angle: float, geometry: _Geometry) -> list[str]:
     """Return the links, dots and labels of one cluster's subtree, centered on `angle`."""
     label_radius = geometry.cluster_radius - svg.estimate_text_width(node.label, CLUSTER_FONT_SIZE) - 8
@@ -178,16 +165,7 @@ def _draw_cluster(node: _ClusterNode, angle: float, geometry: _Geometry) -> list
         label_radius = geometry.genre_radius - svg.estimate_text_width(genre.label, font_size) - 10
         links.append(_format_link(angle, geometry.cluster_radius, genre_angle, label_radius))
         dots.append(_draw_dot(genre_angle, geometry.genre_radius, 3, node.color))
-        labels.append(
-            _draw_label(
-                genre.label,
-                genre_angle,
-                geometry.genre_radius - 7,
-                outward=False,
-                font_size=font_size,
-                font_style="italic",
-            )
-        )
+        labels.append(_draw_label(genre.label, genre_angle, geometry.genre_radius - 7, outward=False, **GENRE_FONT))
         for index, leaf in enumerate(genre.leaves):
             leaf_angle = genre_angle + (index - (len(genre.leaves) - 1) / 2) * geometry.slot_angle
             links.append(_format_link(genre_angle, geometry.genre_radius, leaf_angle, geometry.leaf_radius))

@@ -41,7 +41,8 @@ class TrendFigure:
         if not self._series:
             height, subtitle = 0.0, f"{subtitle}. No artist has a genre."
         elif len(times) == 1:
-            body, height = _draw_bars(self._series, format_value, width)
+            max_value = max(map(max, self._series.values()))
+            body, height = charts.draw_bar_rows(self._series.items(), max_value, format_value, 0, width)
             subtitle += f". {unit} of the largest genres. A trend needs a second snapshot."
         else:
             body, height = self._draw_lines(unit, format_value, width)
@@ -70,17 +71,6 @@ class TrendFigure:
             body += [svg.create_element("circle", cx=x, cy=y, r=2.8, fill=color) for x, y in dots]
             end_ys.append(points[-1][1])
         return body + labels.draw_labels(end_ys, colors, y_scale), y_scale.start + charts.X_AXIS_HEIGHT
-
-
-def _draw_bars(
-    series: Mapping[str, Sequence[float]], format_value: Callable[[float], str], width: int
-) -> tuple[list[str], float]:
-    max_value = max(value for (value,) in series.values())
-    rows = [
-        (genre, [charts.Bar(value / max_value, svg.get_color(0), format_value(value))])
-        for genre, (value,) in series.items()
-    ]
-    return charts.draw_bar_rows(rows, 0, width)
 
 
 def _format_date(time: float) -> str:
