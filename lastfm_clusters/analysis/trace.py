@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import TypedDict
 
 import numpy as np
 from numpy.random import default_rng
@@ -24,10 +25,9 @@ MAX_AXIS_FEATURES = 2
 MIN_LOADING_RATIO = 1 / 3
 # If one axis spans more than this many times the other, each gets its own scale.
 MAX_SPAN_RATIO = 8
+DOMINANT_VARIANCE_SHARE = 0.9
 
 Coordinates = list[list[float]]
-
-DOMINANT_VARIANCE_SHARE = 0.9
 
 
 @dataclass(frozen=True)
@@ -49,39 +49,32 @@ class TraceInput:
     column_notes: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
-class Relocation:
-    """The state after the centroids of the empty `clusters` have been moved onto data points."""
+class Frame(TypedDict, total=False):
+    """What one phase of an iteration changes, with the keys that steps.js reads. `error` is the SSE after it."""
 
-    clusters: list[int]
-    centroids: Coordinates
     labels: list[int]
-    sse: float
+    centroids: Coordinates
+    error: float
+    empty: list[int]
+    """The clusters to which no point was assigned."""
 
 
 @dataclass(frozen=True)
 class LloydStep:
-    """One iteration: assignment, relocation of empty clusters, and centroid update.
+    """One iteration. `relocated` is None unless the centroids of empty clusters were moved onto points.
 
     Attributes:
-        labels: The nearest centroid of each plotted point.
         reassigned_count: The number of rows whose label changed in the assignment.
-        assigned_sse: The SSE after the assignment.
-        relocation: The relocation, or None if no cluster was empty.
-        centroids: The projected centroids after the update.
         trail_length: The sum of the distances that the centroids moved in the plane.
         movement: The norm of the centroids' displacement.
-        updated_sse: The SSE after the update.
     """
 
-    labels: list[int]
+    assigned: Frame
+    relocated: Frame | None
+    moved: Frame
     reassigned_count: int
-    assigned_sse: float
-    relocation: Relocation | None
-    centroids: Coordinates
     trail_length: float
     movement: float
-    updated_sse: float
 
 
 @dataclass(frozen=True)
@@ -138,29 +131,20 @@ def trace_lloyd(trace_input: TraceInput, options: LloydOptions) -> LloydTrace:
         squared_errors = preprocessor.unscale_squared_distances(iteration.squared_errors)
         if not steps:
             initial_centroids = centroids.tolist()
-        relocation = None
+        assigned = Frame(labels=iteration.nearest_labels[plotted_rows].tolist(), error=float(squared_errors.sum()))
+        relocated = None
         relocated_rows = np.flatnonzero(iteration.labels != iteration.nearest_labels)
         if len(relocated_rows):
             empty_clusters = iteration.labels[relocated_rows]
             centroids[empty_clusters] = dataset.get_coordinates(relocated_rows) @ axes - origin
-            relocation = Relocation(
-                clusters=sorted(empty_clusters.tolist()),
-                centroids=centroids.tolist(),
-                labels=iteration.labels[plotted_rows].tolist(),
-                sse=float(np.delete(squared_errors, relocated_rows).sum()),
-            )
-        steps.append(
-            LloydStep(
-                labels=iteration.nearest_labels[plotted_rows].tolist(),
-                reassigned_count=int((iteration.nearest_labels != previous_labels).sum()),
-                assigned_sse=float(squared_errors.sum()),
-                relocation=relocation,
-                centroids=updated_centroids.tolist(),
-                trail_length=float(np.hypot(*(updated_centroids - centroids).T).sum()),
-                movement=iteration.movement * preprocessor.scale,
-                updated_sse=dataset.compute_sse(iteration.labels),
-            )
-        )
+            assigned["empty"] = sorted(empty_clusters.tolist())
+            sse = float(np.delete(squared_errors, relocated_rows).sum())
+            relocated = Frame(centroids=centroids.tolist(), labels=iteration.labels[plotted_rows].tolist(), error=sse)
+        moved = Frame(centroids=updated_centroids.tolist(), error=dataset.compute_sse(iteration.labels))
+        reassigned_count = int((iteration.nearest_labels != previous_labels).sum())
+        trail_length = float(np.hypot(*(updated_centroids - centroids).T).sum())
+        movement = iteration.movement * preprocessor.scale
+        steps.append(LloydStep(assigned, relocated, moved, reassigned_count, trail_length, movement))
         previous_labels = iteration.labels
     spans = np.ptp(points, axis=0)
     return LloydTrace(

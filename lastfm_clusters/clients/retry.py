@@ -34,7 +34,8 @@ class RetryPolicy:
         """
         retry_shed = self._create_retrier(LoadSheddingError, MAX_SHED_ATTEMPTS)
         retry_transient = self._create_retrier(TransientRequestError, MAX_ATTEMPTS)
-        return retry_transient(lambda: retry_shed(self._send_unless_unavailable, send_once))
+        result: T = retry_transient(retry_shed, self._send_unless_unavailable, send_once)
+        return result
 
     def _create_retrier(self, error_type: type[Failure], max_attempts: int) -> tenacity.Retrying:
         is_retried = tenacity.retry_if_exception(lambda error: type(error) is error_type)

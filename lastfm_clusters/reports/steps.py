@@ -1,14 +1,14 @@
 """The output of `steps`: a trace of Lloyd's algorithm as a table and as an animated page."""
 
 from ..analysis.results import ReportMetadata
-from ..analysis.trace import LloydTrace, Relocation
+from ..analysis.trace import Frame, LloydTrace
 from ..text import format_count, sanitize_text
 from .figures.svg import PALETTE
 from .formatting import describe_provenance, format_attribution, format_header, format_number
 from .layout import format_table, join_paragraphs, wrap_items, wrap_text
 from .templating import render_page
 
-# output_files.py recognizes steps.html by this title.
+# A steps.html in the output directory is recognized by this title.
 TITLE_PREFIX = "K-Means step by step on"
 SSE_RELATIVE_TOLERANCE = 1e-9
 INITIALIZATIONS = {
@@ -26,22 +26,18 @@ def render_steps_text(metadata: ReportMetadata, trace: LloydTrace) -> str:
     ]
     relocations = []
     for iteration, step in enumerate(trace.steps, 1):
-        metrics = map(format_number, (step.assigned_sse, step.updated_sse, step.movement))
+        metrics = map(format_number, (step.assigned["error"], step.moved["error"], step.movement))
         rows.append([str(iteration), f"{step.reassigned_count:,}", *metrics])
-        if step.relocation:
-            relocations += wrap_text(f"Iteration {iteration}: {_describe_relocation(step.relocation)}")
+        if step.relocated:
+            relocations += wrap_text(f"Iteration {iteration}: {_describe_relocation(step.assigned, step.relocated)}")
     header = [
         *format_header(TITLE_PREFIX, metadata),
         *wrap_items(_describe_parameters(metadata, trace)),
         *wrap_text(" ".join(trace.input.column_notes)),
     ]
-    return join_paragraphs(
-        header,
-        format_table(rows, ">>>>>"),
-        relocations,
-        wrap_text(_describe_outcome(trace)),
-        wrap_text(format_attribution(metadata)) if metadata.tags_from else [],
-    )
+    outcome = wrap_text(_describe_outcome(trace))
+    attribution = wrap_text(format_attribution(metadata)) if metadata.tags_from else []
+    return join_paragraphs(header, format_table(rows, ">>>>>"), relocations, outcome, attribution)
 
 
 def render_steps_page(metadata: ReportMetadata, trace: LloydTrace) -> str:
@@ -93,13 +89,13 @@ def _describe_parameters(metadata: ReportMetadata, trace: LloydTrace) -> list[st
     return [*phrases, f"k = {options.k}", f"{options.init} start", f"seed {options.seed}"]
 
 
-def _describe_relocation(relocation: Relocation) -> str:
-    numbers = " and ".join(str(index + 1) for index in relocation.clusters)
-    if len(relocation.clusters) == 1:
+def _describe_relocation(assigned: Frame, relocated: Frame) -> str:
+    numbers = " and ".join(str(index + 1) for index in assigned["empty"])
+    if len(assigned["empty"]) == 1:
         text = f"cluster {numbers} is empty, as no point was assigned to it. Its centroid is moved"
     else:
         text = f"clusters {numbers} are empty, as no point was assigned to them. Each centroid is moved"
-    sse = format_number(relocation.sse)
+    sse = format_number(relocated["error"])
     return f"{text} to the point that is farthest from its own. Squared error: {sse}."
 
 
@@ -117,7 +113,7 @@ def _describe_outcome(trace: LloydTrace) -> str:
         )
     else:
         stop_reason = f"Stopped at the limit of {iterations}, with the centroids still moving."
-    sse = last_step.updated_sse
+    sse = last_step.moved["error"]
     return f"{stop_reason} The squared error is {format_number(sse)}, {_compare_sse(sse, trace.search_sse)}."
 
 
@@ -138,25 +134,15 @@ def _build_frames(trace: LloydTrace) -> list[dict[str, object]]:
         caption = (
             f"Iteration {iteration}, assign: each point joins its nearest centroid. "
             f"{format_count(step.reassigned_count, 'point')} changed cluster. "
-            f"Squared error: {format_number(step.assigned_sse)}."
+            f"Squared error: {format_number(step.assigned['error'])}."
         )
-        frames.append(
-            {"text": caption, "labels": step.labels, "error": step.assigned_sse, "iteration": iteration - 0.5}
-        )
-        if step.relocation:
-            frames[-1]["empty"] = step.relocation.clusters
-            frames.append(
-                {
-                    "text": f"Iteration {iteration}, relocate: {_describe_relocation(step.relocation)}",
-                    "centroids": step.relocation.centroids,
-                    "labels": step.relocation.labels,
-                    "error": step.relocation.sse,
-                    "iteration": iteration - 0.25,
-                }
-            )
+        frames.append({"text": caption, **step.assigned, "iteration": iteration - 0.5})
+        if step.relocated:
+            caption = f"Iteration {iteration}, relocate: {_describe_relocation(step.assigned, step.relocated)}"
+            frames.append({"text": caption, **step.relocated, "iteration": iteration - 0.25})
         caption = (
             f"Iteration {iteration}, move: each centroid goes to the mean of its points. The new trails "
-            f"add up to {format_number(step.trail_length)}. Squared error: {format_number(step.updated_sse)}."
+            f"add up to {format_number(step.trail_length)}. Squared error: {format_number(step.moved['error'])}."
         )
-        frames.append({"text": caption, "centroids": step.centroids, "error": step.updated_sse, "iteration": iteration})
+        frames.append({"text": caption, **step.moved, "iteration": iteration})
     return [*frames, {"text": _describe_outcome(trace)}]

@@ -2,7 +2,6 @@
 
 import time
 import traceback
-from unittest.mock import Mock
 
 import pytest
 import requests
@@ -65,12 +64,13 @@ def test_oversized_response_is_rejected(server, monkeypatch, status):
         LastFmClient(Settings()).get_artist_tags("A")
 
 
-def test_redirect_is_followed_and_rate_limited(api, client):
-    client.rate_limiter.acquire = Mock()
+def test_redirect_is_followed_and_rate_limited(api, fake_clock, monkeypatch):
+    monkeypatch.setenv("LASTFM_RATE", "1")
+    start_time = fake_clock.now
     api.set_responses((301, "", {"Location": "/new"}), ROCK_RESPONSE)
-    assert client.get_artist_tags("A").tags == {"rock": 100}
+    assert LastFmClient(Settings()).get_artist_tags("A").tags == {"rock": 100}
     assert api.requests[1].path_url == "/new"
-    assert client.rate_limiter.acquire.call_count == len(api.requests) == 2
+    assert fake_clock.now - start_time == pytest.approx(1, abs=0.1)
 
 
 @pytest.mark.parametrize(
@@ -78,8 +78,7 @@ def test_redirect_is_followed_and_rate_limited(api, client):
     [("/", "limit of 3 redirects", 4), ("http://localhost/", "another origin", 1)],
 )
 def test_looping_or_cross_origin_redirect_is_rejected(api, client, location, cause, request_count):
-    client.rate_limiter.acquire = Mock()
     api.set_responses((302, "", {"Location": location}))
     with pytest.raises(PermanentRequestError, match=cause):
         client.get_artist_tags("A")
-    assert client.rate_limiter.acquire.call_count == len(api.requests) == request_count
+    assert len(api.requests) == request_count

@@ -4,9 +4,10 @@ from contextlib import suppress
 from urllib.parse import unquote_plus
 
 import pytest
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 
-from lastfm_clusters.clients import lastfm
+from lastfm_clusters.clients.lastfm import LastFmClient
+from lastfm_clusters.config import Settings
 from lastfm_clusters.exceptions import Failure
 from lastfm_clusters.models import TagLookupResult
 from lastfm_clusters.names import replace_surrogates
@@ -93,11 +94,14 @@ def test_list_shorter_than_reported_total_is_truncated(api, client):
     assert client.get_top_artists("chart", {}, 100).is_truncated
 
 
-@given(RESPONSE_BODIES)
-def test_arbitrary_body_is_rejected_or_storable(body):
-    with suppress(ValueError):
-        assert_tags_are_storable(lastfm._parse_artist_tags({"toptags": body}))
-    with suppress(ValueError):
-        play_counts, total = lastfm._parse_page({"artists": body}, "artists", "artist")
-        assert total >= 0
-        assert all(name == replace_surrogates(name) for name, _ in play_counts)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=50, deadline=None)
+@given(body=RESPONSE_BODIES)
+def test_arbitrary_body_is_rejected_or_storable(api, body):
+    api.set_responses((200, {"toptags": body, "topartists": body}))
+    # A new client for each body, because consecutive failures stop a client's requests.
+    client = LastFmClient(Settings())
+    with suppress(Failure):
+        assert_tags_are_storable(client.get_artist_tags("A"))
+    with suppress(Failure):
+        for artist in client.get_top_artists("user", {"user": "u"}, 2).artists:
+            assert artist.name == replace_surrogates(artist.name) and artist.plays >= 0

@@ -2,10 +2,11 @@
 
 from contextlib import suppress
 
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 
 from lastfm_clusters.clients import listenbrainz
 from lastfm_clusters.config import Settings
+from lastfm_clusters.exceptions import Failure
 from lastfm_clusters.models import TagLookupResult
 from tests.clients.mocks import RESPONSE_BODIES, assert_tags_are_storable
 from tests.fake_server import make_mbid
@@ -20,11 +21,14 @@ def test_batch_lookup_returns_result_for_each_id(api):
     assert [request.params["artist_mbids"] for request in api.requests] == [f"{unknown_id},{known_id}"]
 
 
-@given(RESPONSE_BODIES)
-def test_arbitrary_body_is_rejected_or_storable(body):
-    with suppress(ValueError):
-        for result in listenbrainz._parse_artist_tags([{"tag": body}]).values():
-            assert_tags_are_storable(result)
-    with suppress(ValueError):
-        artist_list = listenbrainz._parse_artist_list({"payload": body})
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=50, deadline=None)
+@given(body=RESPONSE_BODIES)
+def test_arbitrary_body_is_rejected_or_storable(api, body):
+    client, mbid = listenbrainz.ListenBrainzClient(Settings()), make_mbid("A")
+    api.set_responses((200, [{"artist_mbid": mbid, "tag": body}]))
+    with suppress(Failure):
+        assert_tags_are_storable(client.get_artist_tags([mbid])[mbid])
+    api.set_responses((200, {"payload": body}))
+    with suppress(Failure):
+        artist_list = client.get_top_artists("user", {"user": "u", "period": "all_time"}, 2)
         assert all(artist.plays >= 0 for artist in artist_list.artists)

@@ -67,9 +67,9 @@ def test_dataset_returns_unscaled_coordinates():
     trace = trace_lloyd(TraceInput(dataset, ["x", "y"]), LloydOptions(3, 0, rows[:3], 9, 1e6))
     first, second = trace.steps
     assert trace.initial_centroids == rows[:3].tolist()
-    assert np.array(first.centroids) == pytest.approx(means)
+    assert np.array(first.moved["centroids"]) == pytest.approx(means)
     assert first.movement == pytest.approx(np.linalg.norm(means - rows[:3]))
-    assert second.assigned_sse == pytest.approx(TRUE_SSE * 1e24)
+    assert second.assigned["error"] == pytest.approx(TRUE_SSE * 1e24)
     assert len(list(iterate_lloyd(dataset, LloydOptions(3, 0, rows[:3], 9, 1e14)))) == 1
 
 

@@ -1,7 +1,5 @@
 """choose-k.svg: the squared error and the silhouette of each k."""
 
-from collections.abc import Mapping
-
 from ...analysis.results import ReportMetadata
 from ...kmeans.metrics import Sweep
 from ..formatting import describe_provenance, format_attribution, format_number

@@ -131,7 +131,9 @@ def _draw_indented_tree(nodes: Sequence[_ClusterNode], width: int) -> tuple[list
 
 def _build_cluster_node(cluster: Cluster, leaf_limit: int) -> _ClusterNode:
     genres = [
-        _GenreNode(truncate_text(genre, MAX_GENRE_CHARACTERS), [truncate_text(name, MAX_NAME_CHARACTERS) for name in names])
+        _GenreNode(
+            truncate_text(genre, MAX_GENRE_CHARACTERS), [truncate_text(name, MAX_NAME_CHARACTERS) for name in names]
+        )
         for genre, names in _select_leaves(cluster, leaf_limit).items()
     ]
     label = truncate_text(format_cluster_label(cluster), MAX_NAME_CHARACTERS)

@@ -1,6 +1,6 @@
 """trend.svg: a line chart of the genres that changed most over a source's history."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from datetime import UTC, datetime
 
 from ...analysis.genre_trends import select_trend_series
