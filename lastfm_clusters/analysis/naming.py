@@ -96,7 +96,6 @@ def score_names(clusters: Sequence[UnnamedCluster], filtered: FilteredSnapshot) 
 
 
 def _apply_hysteresis(cluster: UnnamedCluster, scores: NameScores) -> NameScores:
-    """Return `scores` adjusted in favor of the predecessor's name."""
     previous_name = next((name for name in scores if _is_previous_name(cluster, name)), None)
     if previous_name is None or cluster.predecessor is None:
         return scores

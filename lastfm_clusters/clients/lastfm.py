@@ -151,7 +151,7 @@ class LastFmClient(HttpClient):
     ) -> tuple[dict[str, int], bool]:
         """Return the play counts by name, and whether they are complete. Stop at a short or repeated page."""
         play_counts: dict[str, int] = {}
-        parse = partial(_parse_page, root_key=endpoint.root_key, item_key=endpoint.item_key)
+        parse = partial(_parse_page, endpoint)
         for page_number in itertools.count(1):
             items, total = self.get_json("", parse, method=endpoint.method, **query, limit=page_size, page=page_number)
             new_counts = {name: plays for name, plays in items if name not in play_counts}
@@ -170,9 +170,9 @@ def _choose_page_sizes(limit: int) -> list[int]:
     return [size for size in candidates if size <= MAX_PAGE_SIZE][:MAX_PAGE_SIZE_ATTEMPTS]
 
 
-def _parse_page(body: Any, root_key: str, item_key: str) -> tuple[list[tuple[str, int]], int]:
+def _parse_page(endpoint: ListEndpoint, body: Any) -> tuple[list[tuple[str, int]], int]:
     """Return each item's name and play count, and the reported length of the whole list."""
-    items, attributes = _extract_items(body, root_key, item_key)
+    items, attributes = _extract_items(body, endpoint.root_key, endpoint.item_key)
     play_counts = [(parse_name(item.get("name")), int(parse_count(item.get("playcount") or 0))) for item in items]
     return play_counts, int(parse_count(attributes.get("total") or len(items)))
 

@@ -106,7 +106,6 @@ def _parse_period(payload: Mapping[str, Any], computed_at: float | None) -> Date
 
 
 def _parse_artist_tags(body: Any) -> dict[str | None, TagLookupResult]:
-    """Return the results of a batch lookup by MusicBrainz id."""
     results = (
         TagLookupResult(
             parse_name(item.get("name", "")),

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from functools import cache, cached_property
+from functools import cache
 
 from ..exceptions import InputError
 from ..models import Tags
@@ -24,7 +24,6 @@ CONJUNCTIONS = ("and", "&", "n", "'n'")
 MIN_MEANING_SUPPORT = 0.15
 # Spaces of indentation per tree level in genres.txt.
 INDENT_WIDTH = 2
-
 
 _WORD_SEPARATOR_PATTERN = re.compile(r"[\s_-]+")
 
@@ -49,7 +48,7 @@ class GenreTree:
         self.meanings: dict[str, dict[str, str]] = {}
         self._genres_by_key: dict[str, str] = {}
         self._ancestor_weight_cache: dict[str, dict[str, float]] = {}
-        self._supported_meaning_cache: dict[str, dict[str, str]] = {}
+        self._supported_meaning_cache: dict[tuple[str, str], str | None] = {}
         ancestor_stack: list[str] = []
         for line in lines:
             depth = (len(line) - len(line.lstrip())) // INDENT_WIDTH
@@ -89,9 +88,8 @@ class GenreTree:
         key = get_tag_key(term)
         support: dict[str, float] = {}
         if key in self.meanings:
-            meanings = self._get_supported_meanings(key)
             for genre, genre_weight in other_genres.items():
-                if meaning := meanings.get(genre):
+                if meaning := self._get_supported_meaning(key, genre):
                     support[meaning] = support.get(meaning, 0) + genre_weight
         default = self.get_genre(term)
         if not support or (max_support := max(support.values())) < MIN_MEANING_SUPPORT * weight:
@@ -99,25 +97,14 @@ class GenreTree:
         tied_meanings = [meaning for meaning in support if support[meaning] == max_support]
         return default if default in tied_meanings else min(tied_meanings)
 
-    def _get_supported_meanings(self, key: str) -> dict[str, str]:
-        """Map every genre in a context of the ambiguous tag `key` to the meaning that it supports."""
-        if key not in self._supported_meaning_cache:
+    def _get_supported_meaning(self, key: str, genre: str) -> str | None:
+        """A genre supports itself, or else the meaning of its deepest context, which is the last in case of a tie."""
+        if (key, genre) not in self._supported_meaning_cache:
             meanings = self.meanings[key]
-            # A genre supports itself. Deeper contexts are assigned last, so they take precedence.
-            contexts = sorted(meanings, key=lambda context: len(self.get_ancestor_weights(context)))
-            self._supported_meaning_cache[key] = {
-                genre: meanings[context] for context in contexts for genre in self._descendants[context]
-            } | {meaning: meaning for meaning in meanings.values()}
-        return self._supported_meaning_cache[key]
-
-    @cached_property
-    def _descendants(self) -> dict[str, list[str]]:
-        """The descendants of every genre, including the genre itself."""
-        descendants: dict[str, list[str]] = {}
-        for genre in self.parents:
-            for ancestor in self.get_ancestor_weights(genre):
-                descendants.setdefault(ancestor, []).append(genre)
-        return descendants
+            contexts = [context for context in reversed(meanings) if context in self.get_ancestor_weights(genre)]
+            deepest = max(contexts, key=lambda context: len(self.get_ancestor_weights(context)), default="")
+            self._supported_meaning_cache[key, genre] = genre if genre in meanings.values() else meanings.get(deepest)
+        return self._supported_meaning_cache[key, genre]
 
     def get_ancestor_weights(self, genre: str) -> dict[str, float]:
         """Map `genre` and each of its ancestors to the fraction of the genre's weight that it receives."""

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 
 from lastfm_clusters.clients import listenbrainz
@@ -32,3 +33,11 @@ def test_arbitrary_body_is_rejected_or_storable(api, body):
     with suppress(Failure):
         artist_list = client.get_top_artists("user", {"user": "u", "period": "all_time"}, 2)
         assert all(artist.plays >= 0 for artist in artist_list.artists)
+
+
+@pytest.mark.parametrize(("computed_day", "expected_end"), [(40, "1970-01-17"), (12, "1970-01-13")])
+def test_list_period_ends_when_it_was_computed(api, computed_day, expected_end):
+    times = {"from_ts": 10 * 86400, "to_ts": 17 * 86400, "last_updated": computed_day * 86400}
+    api.set_responses((200, {"payload": {"artists": [], **times}}))
+    client = listenbrainz.ListenBrainzClient(Settings())
+    assert client.get_top_artists("user", {"user": "u", "period": "week"}, 1).period == ("1970-01-11", expected_end)

@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 import lastfm_clusters as lc
-from lastfm_clusters.clients.listenbrainz import _parse_artist_list
 from lastfm_clusters.config import ClusterOptions
 from tests.helpers import get_artists
 
@@ -65,9 +64,3 @@ def test_equal_periods_share_a_history():
 def test_invalid_period_is_rejected(history, source, period, message):
     with pytest.raises(lc.InputError, match=message):
         lc.cluster(source, 1, period=period)
-
-
-@pytest.mark.parametrize(("computed_day", "expected_end"), [(40, "1970-01-17"), (12, "1970-01-13")])
-def test_list_period_ends_when_it_was_computed(computed_day, expected_end):
-    times = {"from_ts": 10 * 86400, "to_ts": 17 * 86400, "last_updated": computed_day * 86400}
-    assert _parse_artist_list({"payload": {"artists": [], **times}}).period == ("1970-01-11", expected_end)

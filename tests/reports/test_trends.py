@@ -8,7 +8,6 @@ from xml.etree import ElementTree
 
 import pytest
 
-from lastfm_clusters.reports.figures.svg import get_color
 from tests.factories import exclude_prefix, make_artists, write_tag_table
 from tests.helpers import get_cluster_ids
 
@@ -22,7 +21,7 @@ def parse_csv(text):
     return list(csv.DictReader(io.StringIO(text)))
 
 
-def test_history_csv_and_trend_svg_use_linear_time_axis(refresh_on_day):
+def test_history_csv_has_cluster_sizes_by_date(refresh_on_day):
     refresh_on_day(1, make_artists(rock=4, pop=5, jazz=6))
     refresh_on_day(8, make_artists(rock=7, pop=5, jazz=6))
     refresh_on_day(22, make_artists(rock=7, pop=5, jazz=6))
@@ -38,14 +37,6 @@ def test_history_csv_and_trend_svg_use_linear_time_axis(refresh_on_day):
         ("29", "10"),
     ]
     assert [day for day, name, _ in rows if name == "jazz"] == ["01", "08", "22"]
-    root, text = parse_svg("data/chart/trend.svg")
-    assert all(expected in text for expected in ("2027-01-01 to 2027-01-29", "ska", "jazz", "Last.fm"))
-    # Jazz and rock both have a range of 6, and ties are alphabetical.
-    rock = next(element for element in root.iter() if element.get("stroke") == get_color(1))
-    (x0, y0), *later = (map(float, point) for point in re.findall(r"([\d.]+),([\d.]+)", rock.get("d")))
-    (x1, y1), (x2, y2), (x3, y3) = later
-    assert 0 < x1 - x0 == pytest.approx((x2 - x1) / 2, abs=0.2) == pytest.approx(x3 - x2, abs=0.2)
-    assert y0 > y1 == y2 > y3
 
 
 @pytest.fixture

@@ -130,12 +130,10 @@ def _draw_indented_tree(nodes: Sequence[_ClusterNode], width: int) -> tuple[list
 
 
 def _build_cluster_node(cluster: Cluster, leaf_limit: int) -> _ClusterNode:
-    genres = [
-        _GenreNode(
-            truncate_text(genre, MAX_GENRE_CHARACTERS), [truncate_text(name, MAX_NAME_CHARACTERS) for name in names]
-        )
-        for genre, names in _select_leaves(cluster, leaf_limit).items()
-    ]
+    genres = []
+    for genre, names in _select_leaves(cluster, leaf_limit).items():
+        leaves = [truncate_text(name, MAX_NAME_CHARACTERS) for name in names]
+        genres.append(_GenreNode(truncate_text(genre, MAX_GENRE_CHARACTERS), leaves))
     label = truncate_text(format_cluster_label(cluster), MAX_NAME_CHARACTERS)
     return _ClusterNode(label, svg.get_color(cluster.color_index), genres)
 
