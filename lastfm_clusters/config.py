@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,7 +11,7 @@ from io import StringIO
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from .exceptions import InputError, validate_choice, validate_integer
+from .exceptions import InputError, validate_choice, validate_flag, validate_integer
 from .models import TAG_PROVIDERS
 from .periods import normalize_period
 
@@ -49,7 +49,10 @@ class TimeRange(NamedTuple):
 
 @dataclass(frozen=True)
 class ClusterOptions:
-    """The options that determine a clustering. A source has one history for each distinct value."""
+    """The options that determine a clustering. A source has one history for each distinct value.
+
+    The fields' names are keys of the store and of report.json.
+    """
 
     k: CountOrAuto = 7
     seed: int = 0
@@ -62,7 +65,10 @@ class ClusterOptions:
     period: str | None = None
 
     def __post_init__(self) -> None:
-        ignore_tags = [self.ignore_tags] if isinstance(self.ignore_tags, str) else self.ignore_tags
+        is_list = isinstance(self.ignore_tags, Iterable) and not isinstance(self.ignore_tags, str)
+        ignore_tags: list[Any] = list(self.ignore_tags) if is_list else [self.ignore_tags]
+        if not all(isinstance(tag, str) for tag in ignore_tags):
+            raise InputError(f"ignore_tags must be a list of strings, not {self.ignore_tags!r:.80}.")
         weighting = self.weighting or (FREQUENCY if self.raw_tags else GENRES)
         # The class is frozen, so the normalized values are set through its __dict__.
         vars(self).update(
@@ -71,6 +77,7 @@ class ClusterOptions:
             distance=validate_distance_name(self.distance),
             weighting=validate_choice(WEIGHTINGS, weighting, "weighting"),
             top_tags=_validate_count_or_auto(self.top_tags, 0, "top_tags"),
+            raw_tags=validate_flag(self.raw_tags, "raw_tags"),
             # Neither the order nor the letter case of ignored tags should start another history.
             ignore_tags=tuple(sorted({tag.strip().casefold() for tag in ignore_tags})),
             period=None if self.period is None else normalize_period(self.period),
@@ -82,37 +89,14 @@ class ClusterOptions:
 
         The weighting has no fixed default, so it is always included.
         """
-        defaults = ClusterOptions().to_dict() | {"weighting": None}
-        changed = {name: value for name, value in self.to_dict().items() if value != defaults[name]}
+        defaults = vars(ClusterOptions()) | {"weighting": None}
+        changed = {name: value for name, value in vars(self).items() if value != defaults[name]}
         return json.dumps(changed, sort_keys=True)
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return the options under the keys that the store and report.json use."""
-        return {
-            "k": self.k,
-            "seed": self.seed,
-            "distance": self.distance,
-            "weighting": self.weighting,
-            "top_tags": self.top_tags,
-            "raw_tags": self.raw_tags,
-            "ignore_tags": self.ignore_tags,
-            "period": self.period,
-        }
 
     @staticmethod
     def from_history_key(key: str) -> "ClusterOptions":
         """Return the options whose `history_key` is `key`."""
-        values = ClusterOptions().to_dict() | json.loads(key)
-        return ClusterOptions(
-            k=values["k"],
-            seed=values["seed"],
-            distance=values["distance"],
-            weighting=values["weighting"],
-            top_tags=values["top_tags"],
-            raw_tags=values["raw_tags"],
-            ignore_tags=values["ignore_tags"],
-            period=values["period"],
-        )
+        return ClusterOptions(**json.loads(key))
 
 
 @dataclass(frozen=True)
@@ -133,6 +117,7 @@ class FetchOptions:
                 raise InputError(f"limit must be at most {MAX_LIMIT:,}, not {self.limit}.")
         if self.tags_from is not None:
             validate_choice(TAG_PROVIDERS, self.tags_from, "tags_from")
+        validate_flag(self.force, "force")
         parse_duration(self.max_age)
 
 

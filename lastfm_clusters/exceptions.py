@@ -23,6 +23,13 @@ def validate_integer(value: object, minimum: int, name: str) -> int:
     return int(value)
 
 
+def validate_flag(value: object, name: str) -> bool:
+    """Return `value` as a bool. Raise InputError unless it equals True or False."""
+    if value not in (True, False):
+        raise InputError(f"{name} must be True or False, not {value!r:.80}.")
+    return bool(value)
+
+
 def validate_choice(choices: Collection[str], value: str, name: str) -> str:
     """Return `value`. Raise InputError unless it is one of `choices`."""
     if not isinstance(value, str) or value not in choices:

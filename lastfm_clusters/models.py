@@ -118,10 +118,10 @@ class Snapshot:
     top_tags: Sequence[str] | None = None
     """The service's global ranking of tags, if it has one."""
     renames: Renames = field(default_factory=dict)
-    id: int | None = None
-    first_seen: str | None = None
+    id: int = 0
+    first_seen: str = ""
     """The time of the fetch that created the snapshot."""
-    fetched_at: str | None = None
+    fetched_at: str = ""
     """The time of the last fetch that found it unchanged."""
     total_plays: int | None = None
     """A file's plays. A play counts once, however many artists it credits."""
@@ -229,9 +229,9 @@ class Cluster(ClusterSummary):
 class ClusteringRun:
     """One snapshot's clustering, as an entry in a history."""
 
-    snapshot_id: int | None
-    first_seen: str | None
-    fetched_at: str | None
+    snapshot_id: int
+    first_seen: str
+    fetched_at: str
     clusters: Sequence[ClusterSummary]
     next_id: int
     """The lowest cluster id that the history has never used."""

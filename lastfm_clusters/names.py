@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
+from functools import partial
 from itertools import combinations_with_replacement
 
 MBID_PATTERN = re.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -103,6 +105,16 @@ def list_credited_keys(name: str) -> set[str]:
     main = strip_credit_suffix(name)
     guests = re.sub(r"^\W*\w+\.?\s*", "", name.strip().removeprefix(main))
     return {*map(get_loose_key, (name, main, guests)), *list_part_keys(main), *list_part_keys(guests)}
+
+
+def find_similar_names(names: Iterable[str], candidates: Iterable[str], min_similarity: float) -> list[list[str]]:
+    """Return, for each of `names`, the few `candidates` with at least this normalized edit similarity, best first."""
+    # Deferred, because every command imports this module and few runs get this far.
+    from rapidfuzz import distance, process
+
+    keys = {candidate: get_loose_key(candidate) for candidate in candidates}
+    extract = partial(process.extract, scorer=distance.OSA.normalized_similarity, score_cutoff=min_similarity)
+    return [[candidate for _, _, candidate in extract(get_loose_key(name), keys)] for name in names]
 
 
 def is_placeholder(name: str) -> bool:

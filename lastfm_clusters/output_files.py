@@ -74,7 +74,15 @@ def is_output_path(path: Path) -> bool:
     return is_output_file(path.name, read_prefix)
 
 
-def check_output_paths(
+def list_report_paths(directory: Path, source_path: Path | None) -> list[Path]:
+    """Return the files of the report in `directory`, if it has one, except `source_path`."""
+    paths = [directory / name for name in REPORT_FILE_NAMES if is_output_path(directory / name)]
+    return (
+        [path for path in paths if not _is_same_file(path, source_path)] if directory / "report.json" in paths else []
+    )
+
+
+def resolve_output_directory(
     output_directory: Path | None, default_directory: Path, names: Iterable[str], source_path: Path | None
 ) -> Path:
     """Return the directory to write `names` to: `output_directory` (--out) if given, else the default.
@@ -85,7 +93,7 @@ def check_output_paths(
     for path in (directory / name for name in names):
         if not path.is_file():
             continue
-        if source_path and source_path.exists() and path.samefile(source_path):
+        if _is_same_file(path, source_path):
             raise InputError(f"Writing {path} would replace the source. Choose another directory with --out.")
         if output_directory and not is_output_path(path):
             raise InputError(
@@ -93,3 +101,7 @@ def check_output_paths(
                 "Move it, or choose another directory with --out."
             )
     return directory
+
+
+def _is_same_file(path: Path, source_path: Path | None) -> bool:
+    return source_path is not None and source_path.exists() and path.samefile(source_path)

@@ -32,26 +32,32 @@ def normalize_period(period: str | int) -> str:
     return "..".join(day[:7] for day in parse_period(period))
 
 
-def restrict_to_period(snapshot: Snapshot, period: str) -> Snapshot:
-    """Return `snapshot` with only the plays of `period`, and their ranks. Raise InputError if there are none."""
-    days = parse_period(period)
-    first_month, last_month = (day[:7] for day in days)
-
-    def select_months(months: Mapping[str, int]) -> dict[str, int]:
-        return {month: plays for month, plays in months.items() if first_month <= month <= last_month}
-
-    artists = [
-        artist._replace(plays=sum(months.values()), months=months, first_played=min(artist.months))
-        for artist in snapshot.artists
-        if (months := select_months(artist.months))
-    ]
-    if not snapshot.monthly_plays:
+def check_period(snapshot: Snapshot, period: str | None) -> None:
+    """Raise InputError if there is a `period`, and `snapshot` has no play in it."""
+    if period and not snapshot.monthly_plays:
         raise InputError("--period needs an export with dates, and this source has none.")
-    if not (monthly_plays := select_months(snapshot.monthly_plays)):
+    if period and not select_months(snapshot.monthly_plays, days := parse_period(period)):
         raise InputError(
             f"Nothing was played from {days.first_day} to {days.last_day}. "
             f"The plays are from {min(snapshot.monthly_plays)} to {max(snapshot.monthly_plays)}."
         )
+
+
+def select_months(monthly_plays: Mapping[str, int], days: DateRange) -> dict[str, int]:
+    """Return the items of `monthly_plays` whose month is within `days`."""
+    first_month, last_month = days.first_day[:7], days.last_day[:7]
+    return {month: plays for month, plays in monthly_plays.items() if first_month <= month <= last_month}
+
+
+def restrict_to_period(snapshot: Snapshot, period: str) -> Snapshot:
+    """Return `snapshot` with only the plays of `period`, and their ranks."""
+    days = parse_period(period)
+    artists = [
+        artist._replace(plays=sum(months.values()), months=months, first_played=min(artist.months))
+        for artist in snapshot.artists
+        if (months := select_months(artist.months, days))
+    ]
+    monthly_plays = select_months(snapshot.monthly_plays, days)
     total_plays = sum(monthly_plays.values())
     return replace(
         snapshot,

@@ -37,7 +37,7 @@ class Source:
     """Where a list of artists comes from."""
 
     kind: str
-    """One of listenbrainz, chart, user, tag, country, file, sample and table, which is in memory."""
+    """One of listenbrainz, chart, user, tag, country, file, sample, generated, and table, which is in memory."""
     key: str
     """The source's identifier in the store, which is the same however the source is typed."""
     label: str
@@ -72,11 +72,6 @@ class Source:
             return self.key.replace(":", ".")
         slug = "-".join(re.findall("[a-z0-9]+", self.label.lower().removeprefix(self.kind + ":")))[:40]
         return f"{self.kind}.{slug}+{hashlib.sha256(self.key.encode()).hexdigest()[:8]}"
-
-
-def make_table_source(table: object) -> Source:
-    """Return the source of a tag table in memory. It is never stored, so its key only tells two tables apart."""
-    return Source("table", f"table:{id(table)}", "table")
 
 
 def parse_source(argument: SourceArgument) -> Source:

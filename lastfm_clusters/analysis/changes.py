@@ -41,10 +41,12 @@ class NewPlays:
     Attributes:
         artists: The artists with known new plays, most first.
         genres: The genres whose share of the new plays differs from that of the earlier ones, largest change first.
+        significant_genres: Those of `genres` that are neither vague nor explained by a subgenre's change.
     """
 
     artists: list[ArtistPlays]
     genres: list[GenreShareChange]
+    significant_genres: list[GenreShareChange]
 
 
 def compute_new_plays(previous: FilteredSnapshot, current: FilteredSnapshot) -> NewPlays:
@@ -60,11 +62,13 @@ def compute_new_plays(previous: FilteredSnapshot, current: FilteredSnapshot) -> 
             artists.append(ArtistPlays(artist.name, new_plays[key]))
     artists = sorted((item for item in artists if item.plays), key=lambda item: (-item.plays, item.name))
     if not artists:
-        return NewPlays([], [])
+        return NewPlays([], [], [])
     before, after = _compute_genre_shares(previous, earlier_plays), _compute_genre_shares(current, new_plays)
     changes = [GenreShareChange(genre, before.get(genre, 0), after.get(genre, 0)) for genre in sorted(before | after)]
     changes.sort(key=lambda change: -abs(change.difference))
-    return NewPlays(artists, [change for change in changes if change.difference])
+    genres = {change.name: change for change in changes if change.difference}
+    significant = select_significant_genres({name: change.difference for name, change in genres.items()}, current.tree)
+    return NewPlays(artists, list(genres.values()), [genres[name] for name in significant])
 
 
 def _apply_renames(
@@ -188,7 +192,7 @@ class Changes:
     gained_tags: list[str]
     regrouped: bool
     new_plays: NewPlays | None
-    reentered: Sequence[str] = ()
+    reentered: list[str]
 
     @property
     def resized(self) -> list[SizeChange]:
@@ -200,16 +204,17 @@ class Changes:
 def compute_changes(
     runs: Sequence[ClusteringRun],
     previous: FilteredSnapshot,
-    previous_artists: Sequence[Artist],
     current: FilteredSnapshot,
     current_artists: Sequence[Artist],
     plays_accumulate: bool,
+    older_keys: Collection[str],
 ) -> Changes:
     """Return the changes from the first of `runs` to the last.
 
-    `previous_artists` and `current_artists` are the clustered artists, with their cluster ids set.
+    The artists of `previous`, and `current_artists`, have their cluster ids. `older_keys` are the name keys of the
+    artists in any snapshot before `previous`.
     """
-    before = _index_by_name_key([*previous_artists, *previous.unclustered])
+    before = _index_by_name_key([*previous.artists, *previous.unclustered])
     after = _index_by_name_key([*current_artists, *current.unclustered])
     for key in before.keys() - after.keys():
         # An artist whose most played spelling has changed neither leaves nor enters.
@@ -227,7 +232,8 @@ def compute_changes(
     genres = {change.name: change for change in _compute_genre_changes(previous, current)}
     differences = {name: change.after - change.before for name, change in genres.items()}
     return Changes(
-        since=str(runs[0].fetched_at),
+        since=runs[0].fetched_at,
+        reentered=[artist.name for artist in entered if get_name_key(artist.name) in older_keys],
         entered=[artist.name for artist in entered],
         left=[before[key].name for key in left_keys],
         moved=[

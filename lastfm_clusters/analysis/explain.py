@@ -1,6 +1,5 @@
 """Explanation of one artist's cluster assignment."""
 
-import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,8 +8,8 @@ import numpy as np
 
 from ..exceptions import InputError
 from ..kmeans.arrays import FloatArray
-from ..models import LEFT, OUTSIDE_PERIOD, Artist, Cluster
-from ..names import get_name_key, get_search_key
+from ..models import OUTSIDE_PERIOD, Artist, Cluster
+from ..names import find_similar_names, get_name_key, get_search_key
 from .features import build_feature_rows
 from .results import ClusteringResult
 
@@ -19,8 +18,8 @@ MAX_NEIGHBORS = 5
 MAX_DECIDING_TAGS = 5
 # Maximum number of names suggested for an unknown artist.
 MAX_NAME_SUGGESTIONS = 3
-# Minimum difflib similarity ratio of a suggested name.
-MIN_SUGGESTION_SIMILARITY = 0.7
+# Minimum edit similarity of a suggested name. It is low, because a poor suggestion costs little in an error.
+MIN_SUGGESTION_SIMILARITY = 0.6
 
 
 class Candidate(NamedTuple):
@@ -52,6 +51,7 @@ class Explanation:
     """Why an artist is in its cluster. For an unclustered artist, only `artist` is set.
 
     Attributes:
+        result: The clustering.
         artist: The explained artist.
         assigned: Its cluster.
         runner_up: The nearest other cluster, or None if k is 1.
@@ -59,6 +59,7 @@ class Explanation:
         nearest: The nearest artists, in ascending order of distance.
     """
 
+    result: ClusteringResult
     artist: Artist
     assigned: Candidate | None = None
     runner_up: Candidate | None = None
@@ -70,7 +71,7 @@ def explain_artist(result: ClusteringResult, name: str) -> Explanation:
     """Return the explanation for the artist `name`. Raises InputError if `result` has no such artist."""
     artist = _find_artist(result, name)
     if artist.reason:
-        return Explanation(artist)
+        return Explanation(result, artist)
     row = result.artists.index(artist)
     label = int(result.labels[row])
     nearest = _find_neighbors(result, row)
@@ -80,10 +81,10 @@ def explain_artist(result: ClusteringResult, name: str) -> Explanation:
     candidates = list(map(Candidate, result.clusters, distances))
     other_labels = [other for other in range(len(candidates)) if other != label]
     if not other_labels:
-        return Explanation(artist, candidates[label], nearest=nearest)
+        return Explanation(result, artist, candidates[label], nearest=nearest)
     runner_up = min(other_labels, key=lambda other: distances[other])
     deciding_tags = _find_deciding_tags(result, artist, point, centroids[label], centroids[runner_up])
-    return Explanation(artist, candidates[label], candidates[runner_up], deciding_tags, nearest)
+    return Explanation(result, artist, candidates[label], candidates[runner_up], deciding_tags, nearest)
 
 
 def _find_neighbors(result: ClusteringResult, row: int) -> list[Neighbor]:
@@ -112,28 +113,19 @@ def _find_deciding_tags(
     return deciding_tags
 
 
-def _list_absent_artists(result: ClusteringResult) -> list[Artist]:
-    """Return the artists that have left the source, and under a period all the others, with that reason."""
-    overrides = result.filtered.overrides
-    names = (run.name for run in result.chart_runs.values() if run.has_left)
-    artists = [Artist(name, reason=LEFT) for name in names if overrides.resolve_name(name) == name]
-    if result.options.period:
-        snapshot = overrides.apply_entries(result.filtered.snapshot)
-        artists += [Artist(artist.name, reason=OUTSIDE_PERIOD) for artist in snapshot.artists]
-    return artists
-
-
 def _find_artist(result: ClusteringResult, name: str) -> Artist:
     """Look `name` up by name key, then as a renamed or merged artist, then by a unique search key."""
-    all_artists = (*_list_absent_artists(result), *result.artists, *result.unclustered)
+    # Under a period, these are overridden by the artists that were played in it.
+    source_artists = result.filtered.overrides.apply_entries(result.filtered.snapshot).artists
+    absent_artists = (Artist(artist.name, reason=OUTSIDE_PERIOD) for artist in source_artists)
+    all_artists = (*result.removed_artists, *absent_artists, *result.artists, *result.unclustered)
     artists = {get_name_key(artist.name): artist for artist in all_artists}
     artists_by_alias = {
         get_name_key(alias): artists[key]
         for alias in (*result.filtered.snapshot.renames, *result.filtered.overrides.merge_targets)
         if (key := result.filtered.resolve_artist_keys(alias)[0]) in artists
     }
-    # A name that is now merged into another artist has not left.
-    known = artists | artists_by_alias | {key: artist for key, artist in artists.items() if artist.reason != LEFT}
+    known = artists_by_alias | artists
     name_key = get_name_key(name)
     if name_key in known:
         return known[name_key]
@@ -143,7 +135,7 @@ def _find_artist(result: ClusteringResult, name: str) -> Artist:
         return known[search_matches[0]]
     similar_keys = [
         *search_matches,
-        *difflib.get_close_matches(name_key, known, cutoff=MIN_SUGGESTION_SIMILARITY),
+        *find_similar_names([name], known, MIN_SUGGESTION_SIMILARITY)[0],
         *(key for key in known if name_key and name_key in key),
     ]
     suggestions = list(dict.fromkeys(known[key].name for key in similar_keys))[:MAX_NAME_SUGGESTIONS]

@@ -1,11 +1,10 @@
 """Clustering one snapshot as the next run of a history, so that cluster ids and colors persist."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from ..config import MAX_K, MIN_K, ClusterOptions
+from ..config import MAX_K, MIN_K, ClusterOptions, CountOrAuto
 from ..kmeans.api import sweep_k
 from ..kmeans.arrays import IntArray
 from ..kmeans.dataset import Dataset
@@ -14,7 +13,6 @@ from ..names import get_name_key
 from ..periods import parse_period
 from ..sources import SAMPLE_NOTE, Source
 from ..tags.filter import FilteredSnapshot
-from .changes import compute_changes
 from .clusters import Assignment, build_clusters
 from .features import build_dataset
 from .results import ClusteringResult, ReportMetadata
@@ -34,7 +32,7 @@ def build_metadata(source: Source, snapshot: Snapshot, options: ClusterOptions) 
         source.label,
         source.kind,
         note,
-        snapshot.fetched_at,
+        snapshot.fetched_at or None,
         snapshot.tags_from,
         options,
         snapshot.count_unit,
@@ -48,16 +46,18 @@ def cluster_snapshot(
     filtered: FilteredSnapshot,
     runs: Sequence[ClusteringRun] = (),
     previous_artists: Sequence[Artist] = (),
+    lower_k: bool = False,
 ) -> ClusteringResult:
     """Return the clustering of `filtered` that continues `runs`, or a new search if there are none.
 
     `previous_artists` are the artists of the last of `runs`, with their cluster ids. If that run is of the
-    same snapshot, the result replaces it in the history.
+    same snapshot, the result replaces it in the history. With `lower_k`, k is at most the number of distinct rows.
     """
     snapshot, options, dataset = filtered.snapshot, filtered.options, build_dataset(filtered)
     previous = runs[-1] if runs else None
     replaced = previous if previous and previous.snapshot_id == snapshot.id else None
-    assignment = _assign_labels(filtered, dataset, previous, previous_artists)
+    k = min(options.k, dataset.distinct_row_count) if lower_k and options.k != "auto" else options.k
+    assignment = _assign_labels(filtered, dataset, k, previous, previous_artists)
     next_id = previous.next_id if previous else 1
     clusters = build_clusters(filtered, dataset, assignment, next_id)
     is_reweighted = previous is not None and previous.weighting != options.weighting
@@ -75,7 +75,6 @@ def cluster_snapshot(
     return ClusteringResult(
         **vars(build_metadata(source, snapshot, options)),
         clusters=clusters,
-        changes=None,
         history=[*(runs[:-1] if replaced else runs), run],
         filtered=filtered,
         dataset=dataset,
@@ -83,24 +82,16 @@ def cluster_snapshot(
     )
 
 
-def attach_changes(result: ClusteringResult, run_index: int, baseline: FilteredSnapshot) -> ClusteringResult:
-    """Return `result` with the changes since `result.history[run_index]`, whose artists are in `baseline`."""
-    runs = result.history[run_index:]
-    changes = compute_changes(
-        runs, baseline, baseline.artists, result.filtered, result.artists, result.plays_accumulate
-    )
-    return replace(result, changes=changes)
-
-
 def _assign_labels(
     filtered: FilteredSnapshot,
     dataset: Dataset,
+    k: CountOrAuto,
     previous: ClusteringRun | None,
     previous_artists: Sequence[Artist],
 ) -> Assignment:
     options = filtered.options
     if not previous:
-        return Assignment(dataset.search_labels(_resolve_k(dataset, options), options.seed))
+        return Assignment(dataset.search_labels(_resolve_k(dataset, k, options.seed), options.seed))
     labels = get_previous_labels(previous, previous_artists, filtered.artists)
     is_current = (
         previous.snapshot_id == filtered.snapshot.id
@@ -112,13 +103,11 @@ def _assign_labels(
     )
     if is_current:
         return Assignment(labels, dict(enumerate(previous.clusters)))
-    return warm_start_clustering(dataset, _resolve_k(dataset, options), options.seed, labels, previous)
+    return warm_start_clustering(dataset, _resolve_k(dataset, k, options.seed), options.seed, labels, previous)
 
 
-def _resolve_k(dataset: Dataset, options: ClusterOptions) -> int:
-    if options.k != "auto":
-        return options.k
-    return sweep_k(dataset, min(MIN_K, dataset.distinct_row_count), MAX_K, options.seed).suggested
+def _resolve_k(dataset: Dataset, k: CountOrAuto, seed: int) -> int:
+    return sweep_k(dataset, min(MIN_K, dataset.distinct_row_count), MAX_K, seed).suggested if k == "auto" else k
 
 
 def warm_start_clustering(

@@ -2,11 +2,10 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import chain, combinations
 from typing import NamedTuple
 
-from ..models import ClusteringRun, ClusterSummary, GenreCount, Tags, sort_keys_by_weight
+from ..models import ClusterSummary, GenreCount, Tags, sort_keys_by_weight
 from ..tags.filter import FilteredSnapshot
 from ..tags.genres import GenreTree
 from ..tags.normalize import is_descriptor, is_presentable
@@ -273,20 +272,6 @@ def name_clusters(clusters: Sequence[UnnamedCluster], filtered: FilteredSnapshot
             for label, qualifier in zip(labels, qualifiers, strict=True):
                 names[label] = names[label]._replace(qualifier=qualifier)
     return [names[label] for label in range(len(clusters))]
-
-
-def sanitize_cluster_names(run: ClusteringRun, tree: GenreTree) -> ClusteringRun:
-    """Return `run` without undisplayable tags in its names. Store format 1 allowed any tag in a name."""
-    return replace(run, clusters=[_sanitize_name(cluster, tree) for cluster in run.clusters])
-
-
-def _sanitize_name(cluster: ClusterSummary, tree: GenreTree) -> ClusterSummary:
-    known_parts = list(filter(tree.is_known_tag, cluster.name_parts))
-    parts = known_parts or list(filter(is_presentable, cluster.name_parts))
-    if len(parts) == len(cluster.name_parts):
-        return cluster
-    name = ClusterName(tuple(parts or [FALLBACK_NAME]), cluster.mixed)
-    return replace(cluster, name=str(name), name_parts=name.parts)
 
 
 def _assign_qualifiers(clusters: Sequence[UnnamedCluster], name: ClusterName, filtered: FilteredSnapshot) -> list[str]:

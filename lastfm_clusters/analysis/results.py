@@ -11,6 +11,7 @@ from ..kmeans.arrays import FloatArray, IntArray
 from ..kmeans.dataset import Dataset
 from ..kmeans.metrics import compute_silhouettes, get_silhouette_sample_size
 from ..models import (
+    LEFT,
     SKIPPED,
     Artist,
     ChartRun,
@@ -18,8 +19,11 @@ from ..models import (
     ClusteringRun,
     DateRange,
     SnapshotGenreCounts,
+    Tags,
     pluralize_count_unit,
+    sum_plays,
 )
+from ..names import get_name_key
 from ..tags.filter import FilteredSnapshot, TagFilterSummary
 from .changes import Changes
 
@@ -38,7 +42,7 @@ class ReportMetadata:
         fetched_at: The time of the fetch, such as "2027-01-02T06:00:00Z", or None if it was not fetched.
         tags_from: "lastfm" or "musicbrainz", or None if the source has its own tags.
         options: The clustering options as requested.
-        count_unit: What `plays` count: "play", "track", "album", "track credit" or "album credit".
+        count_unit: What `plays` count: "play", "track" or "album".
         plays_accumulate: Whether the source is a listening history or a listener's all-time list.
         period: The days of the `period` option, or else those that a service's list covers, or None.
     """
@@ -87,13 +91,13 @@ class ClusteringResult(ReportMetadata):
     """
 
     clusters: Sequence[Cluster]
-    changes: Changes | None = field(repr=False)
     history: Sequence[ClusteringRun] = field(repr=False)
     filtered: FilteredSnapshot = field(repr=False)
     dataset: Dataset = field(repr=False)
     labels: IntArray = field(repr=False)
     title: str | None = None
-    genre_history: Mapping[int | None, SnapshotGenreCounts] = field(default_factory=dict, repr=False)
+    changes: Changes | None = field(default=None, repr=False)
+    genre_history: Mapping[int, SnapshotGenreCounts] = field(default_factory=dict, repr=False)
     chart_runs: Mapping[str, ChartRun] = field(default_factory=dict, repr=False)
 
     @cached_property
@@ -116,6 +120,55 @@ class ClusteringResult(ReportMetadata):
     def total_plays(self) -> int | None:
         """The source's plays, clustered or not, or None if it counts none. A joint credit's play counts once."""
         return self.filtered.total_plays or None
+
+    @property
+    def unlisted_count(self) -> int:
+        """The left-out artists that only the totals of an old snapshot include. Under a period, an upper bound."""
+        return self.filtered.selected.unlisted_count
+
+    @property
+    def left_out_count(self) -> int:
+        """The number of artists in no cluster."""
+        return len(self.unclustered) + self.unlisted_count
+
+    @property
+    def left_out_share(self) -> float:
+        """The share of all plays that is in no cluster, or 0 if the source counts none."""
+        plays = self.filtered.credited_plays
+        return (plays - sum_plays(self.artists)) / (plays or 1)
+
+    @property
+    def read_summary(self) -> str:
+        """How a file was read, without the names of files, columns or artists."""
+        return self.filtered.snapshot.read_summary
+
+    @cached_property
+    def removed_artists(self) -> list[Artist]:
+        """The artists that have left the source and were not merged into another, the most recent first."""
+        runs = sorted((run for run in self.chart_runs.values() if run.has_left), key=lambda run: run.last, reverse=True)
+        current_keys = {get_name_key(artist.name) for artist in (*self.artists, *self.unclustered)} if runs else set()
+        resolve_keys = self.filtered.resolve_artist_keys
+        return [Artist(run.name, reason=LEFT) for run in runs if current_keys.isdisjoint(resolve_keys(run.name))]
+
+    def get_share(self, cluster: Cluster) -> float:
+        """Return the cluster's share of all the source's plays, or of the clustered artists if it counts none."""
+        if cluster.share_of_plays is None:
+            return cluster.size / len(self.artists)
+        return sum_plays(cluster.artists) / self.filtered.credited_plays
+
+    def get_top_tags(self, tags: Tags, limit: int) -> list[str]:
+        """Return up to `limit` of `tags` that a report may display, by descending weight."""
+        return sorted(self.filtered.filter_displayable_tags(tags), key=tags.__getitem__, reverse=True)[:limit]
+
+    def is_hidden(self, name: str) -> bool:
+        """Return whether a shared report must omit `name`, because it may be a skipped artist or one's credit."""
+        if artist := self._artists_by_name.get(name):
+            return artist.reason == SKIPPED
+        return self.filtered.overrides.mentions_skipped_artist(name)
+
+    @cached_property
+    def _artists_by_name(self) -> dict[str, Artist]:
+        return {artist.name: artist for artist in (*self.artists, *self.unclustered)}
 
     @cached_property
     def discoveries(self) -> list[Artist]:

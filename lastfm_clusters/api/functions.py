@@ -1,29 +1,27 @@
 """The library's functions, which call the pipeline as the commands do."""
 
-import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import TypedDict, Unpack
 
 from ..analysis.comparison import Comparison
-from ..analysis.history import cluster_snapshot
 from ..analysis.playlists import Playlist
-from ..config import ClusterOptions, CountOrAuto, FetchOptions, Settings
-from ..exceptions import validate_integer
-from ..models import Snapshot
-from ..pipeline.cluster import continue_history, load_runs
-from ..pipeline.context import Context, open_context
-from ..pipeline.fetch import fetch_source, read_fetch_input
+from ..analysis.timeline import build_timeline
+from ..config import ClusterOptions, CountOrAuto, FetchOptions
+from ..exceptions import validate_flag, validate_integer
+from ..pipeline.context import open_context
+from ..pipeline.fetch import fetch_source
 from ..pipeline.fetch.snapshot import Fetched
-from ..pipeline.loading import load_latest_snapshot, load_memory_table, prepare_snapshot
-from ..pipeline.playlists import load_playlists
-from ..pipeline.queries import cluster_latest_snapshot, compare_snapshots
-from ..pipeline.selection import resolve_source, select_fetch_source, select_offline_source
-from ..pipeline.trends import load_genre_counts
+from ..pipeline.loading import read_fetch_input
+from ..pipeline.queries import (
+    load_clustering,
+    load_comparison,
+    load_playlists,
+)
+from ..pipeline.report import ReportOptions, load_report
+from ..pipeline.selection import select_fetch_source, select_offline_source
 from ..readers.columns import parse_columns
 from ..readers.parsers.memory import TagTable
-from ..sources import Source, SourceArgument, make_table_source
-from ..tags.overrides import load_overrides
+from ..sources import SourceArgument
 from .results import Report, Timeline
 
 
@@ -70,7 +68,7 @@ def fetch(
     options = FetchOptions(limit, max_age, force, tags_from, _parse_optional_columns(columns))
     with open_context() as context:
         resolved = select_fetch_source(context, source)
-        contents = read_fetch_input(context, resolved, options)
+        contents = read_fetch_input(context, resolved, options.columns)
         return fetch_source(context, resolved, contents, options, ClusterOptions())
 
 
@@ -108,27 +106,25 @@ def cluster(
         InputError: If an argument is invalid, or the source has not been fetched.
     """
     options = ClusterOptions(k, **keywords)
-    column_roles = _parse_optional_columns(columns)
-    if source is not None and not isinstance(source, str | os.PathLike):
-        # A table has no history, so the store is not opened.
-        settings = Settings()
-        snapshot = load_memory_table(settings, source, column_roles)
-        filtered = prepare_snapshot(snapshot, options, load_overrides(settings.data_directory))
-        return Report.from_result(cluster_snapshot(make_table_source(source), filtered))
+    report_options = ReportOptions(validate_flag(fresh, "fresh"), columns=_parse_optional_columns(columns))
     with open_context() as context:
-        resolved = select_offline_source(context, source)
-        filtered = prepare_snapshot(load_latest_snapshot(context, resolved, column_roles), options, context.overrides)
-        runs = [] if fresh else load_runs(context, resolved, filtered)
-        result = continue_history(context, resolved, filtered, runs)
-        return Report.from_result(replace(result, genre_history=load_genre_counts(context, resolved, result)[0]))
+        return Report.from_result(load_report(context, source, options, report_options))
 
 
-def timeline(source: SourceArgument | None = None, by: str | None = None) -> Timeline:
-    """Split a dated export's plays by period and cluster, with the options of its last clustering.
+def timeline(
+    source: SourceArgument | None = None,
+    by: str | None = None,
+    *,
+    k: CountOrAuto | None = None,
+    period: str | None = None,
+) -> Timeline:
+    """Split a dated export's plays by period and cluster, with the other options of its last clustering.
 
     Args:
         source: The path of a fetched export. The default is as for `cluster`.
         by: "year" or "month". By default, months for a span of up to three years.
+        k: The number of clusters, instead of that of the last clustering.
+        period: Use only the plays of this period, as in `cluster`. It is never inherited.
 
     Returns:
         A Timeline with every period from the first play to the last.
@@ -137,8 +133,8 @@ def timeline(source: SourceArgument | None = None, by: str | None = None) -> Tim
         InputError: If the source has no dated plays.
     """
     with open_context() as context:
-        result = cluster_latest_snapshot(context, select_offline_source(context, source))
-    return Report.from_result(result).timeline(by)
+        result = load_clustering(context, select_offline_source(context, source), period, k)
+    return Timeline(**vars(build_timeline(result, by)))
 
 
 def compare(
@@ -163,16 +159,24 @@ def compare(
     """
     options = ClusterOptions(k, **keywords)
     with open_context() as context:
-        first, first_snapshot = _load_source(context, a)
-        second, second_snapshot = _load_source(context, b)
-        return compare_snapshots([first, second], [first_snapshot, second_snapshot], options, context.overrides)
+        return load_comparison(context, [a, b], options)
 
 
-def playlists(source: SourceArgument | None = None, *, size: int | None = None) -> list[Playlist]:
-    """Split a fetched export's tracks among the clusters of its last clustering. It writes no file.
+def playlists(
+    source: SourceArgument | None = None,
+    *,
+    k: CountOrAuto | None = None,
+    period: str | None = None,
+    size: int | None = None,
+) -> list[Playlist]:
+    """Split a fetched export's tracks among its clusters, with the other options of its last clustering.
+
+    It writes no file.
 
     Args:
         source: The path of a fetched export that has titles. The default is as for `cluster`.
+        k: The number of clusters, instead of that of the last clustering.
+        period: Use only the plays of this period, as in `cluster`. It is never inherited.
         size: Keep only this many tracks of each playlist.
 
     Returns:
@@ -183,14 +187,7 @@ def playlists(source: SourceArgument | None = None, *, size: int | None = None) 
     """
     size = None if size is None else validate_integer(size, 1, "size")
     with open_context() as context:
-        return load_playlists(context, select_offline_source(context, source), size)
-
-
-def _load_source(context: Context, argument: "SourceArgument | TagTable") -> tuple[Source, Snapshot]:
-    if not isinstance(argument, str | os.PathLike):
-        return make_table_source(argument), load_memory_table(context.settings, argument)
-    source = resolve_source(context, argument)
-    return source, load_latest_snapshot(context, source)
+        return load_playlists(context, select_offline_source(context, source), period, k, size)
 
 
 def _parse_optional_columns(columns: Mapping[str, str] | str | None) -> Mapping[str, str] | None:

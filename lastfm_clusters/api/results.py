@@ -1,20 +1,22 @@
 """The results that the library returns, with their methods for DataFrames and notebooks."""
 
 import html
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields, replace
-from typing import TYPE_CHECKING, ClassVar, Self
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from ..analysis import timeline
+from ..analysis.changes import Changes
 from ..analysis.features import build_feature_rows
-from ..analysis.results import ClusteringResult
+from ..analysis.results import AppliedOptions, ClusteringResult
 from ..exceptions import InputError
-from ..models import Artist, Tags
+from ..models import Artist, Cluster, DateRange, Tags
 from ..readers.parsers.memory import validate_tags
 from ..reports.cluster.exports import REPORT_COLUMNS, REPORT_FORMAT, iter_report_rows
 from ..reports.cluster.html import create_figure_renderers, render_report_page
 from ..reports.formatting import format_attribution
 from ..reports.timeline import TIMELINE_COLUMNS, iter_timeline_rows
+from ..tags.filter import TagFilterSummary
 
 if TYPE_CHECKING:
     import pandas
@@ -36,33 +38,52 @@ class Timeline(timeline.Timeline):
 
 
 @dataclass(frozen=True, eq=False)
-class Report(ClusteringResult):
+class Report:
     """A clustering, with the attributes of report.json. A notebook displays it as the report's page.
 
     Attributes:
         clusters: The clusters, largest first, each with `id`, `name`, `genres`, `centroid` and `artists`.
+        artists: The clustered artists, in the source's order.
         unclustered: The artists who were left out, each with a `reason`.
         changes: The differences from the previous clustering in the history, or None.
         settings: The options that were applied.
         sse: The sum of squared distances to the centroids, in the clustered feature space.
         silhouette: The mean silhouette, or None if k is 1 or the number of artists.
+        credit: The attribution of the data, with its license.
     """
 
     format: ClassVar[int] = REPORT_FORMAT
+    source: str
+    note: str | None
+    fetched_at: str | None
+    period: DateRange | None
+    total_plays: int | None
+    tags_from: str | None
+    settings: AppliedOptions
+    sse: float
+    silhouette: float | None
+    silhouette_sample: int | None
+    clusters: Sequence[Cluster]
+    artists: Sequence[Artist] = field(repr=False)
+    unclustered: Sequence[Artist] = field(repr=False)
+    discoveries: Sequence[Artist] = field(repr=False)
+    changes: Changes | None = field(repr=False)
+    corrections: Mapping[str, str] = field(repr=False)
+    tags: TagFilterSummary = field(repr=False)
+    credit: str
+    _result: ClusteringResult = field(repr=False)
 
     @classmethod
     def from_result(cls, result: ClusteringResult) -> Self:
-        """Return `result` with the methods of this class."""
-        return cls(**{field.name: getattr(result, field.name) for field in fields(result)})
-
-    @property
-    def credit(self) -> str:
-        """The attribution of the data, with its license."""
-        return format_attribution(self)
+        """Return the public attributes of `result`."""
+        values: dict[str, Any] = {"credit": format_attribution(result), "_result": result}
+        return cls(
+            **{item.name: getattr(result, item.name) for item in fields(cls) if item.name not in values}, **values
+        )
 
     def to_frame(self) -> "pandas.DataFrame":
         """Return the rows of report.csv as a DataFrame, without the escaping that spreadsheets need."""
-        frame = _build_frame(iter_report_rows(self), REPORT_COLUMNS)
+        frame = _build_frame(iter_report_rows(self._result), REPORT_COLUMNS)
         return frame.astype({"cluster": "Int64", "plays": "Int64", "rank": "Int64", "distance": float})
 
     def timeline(self, by: str | None = None) -> Timeline:
@@ -74,7 +95,7 @@ class Report(ClusteringResult):
         Raises:
             InputError: If the source has no dated plays.
         """
-        return Timeline(**vars(timeline.build_timeline(self, by)))
+        return Timeline(**vars(timeline.build_timeline(self._result, by)))
 
     def predict(self, tags: Tags) -> int:
         """Return the id of the cluster that is nearest to a new artist.
@@ -85,7 +106,8 @@ class Report(ClusteringResult):
         Raises:
             InputError: If `tags` is malformed, or shares no feature with the clustered artists.
         """
-        tag_filter = replace(self.filtered.tag_filter, requires_genre=False)
+        result = self._result
+        tag_filter = replace(result.filtered.tag_filter, requires_genre=False)
         artists = tag_filter.filter_artists([Artist("", tags=validate_tags(tags, "The artist"))])
         if artists[0].reason:
             raise InputError(
@@ -93,16 +115,14 @@ class Report(ClusteringResult):
                 "Junk tags, ignore_tags and tags outside top_tags are dropped."
             )
         rows = build_feature_rows(tag_filter, artists)
-        if rows[0].keys().isdisjoint(self.dataset.table.features):
+        if rows[0].keys().isdisjoint(result.dataset.table.features):
             raise InputError(
                 f"No clustered artist has any of these tags, or a related genre: {list(tags.keys())!r:.200}."
             )
-        return self.clusters[int(self.dataset.predict(rows, self.labels)[0])].id
+        return self.clusters[int(result.dataset.predict(rows, result.labels)[0])].id
 
     def _repr_html_(self) -> str:
-        page = html.escape(
-            render_report_page(self, create_figure_renderers(self, timeline.build_optional_timeline(self)))
-        )
+        page = html.escape(render_report_page(self._result, create_figure_renderers(self._result)))
         style = "width: 100%; height: 720px; border: 0"
         return f'<iframe sandbox="allow-scripts allow-popups" style="{style}" srcdoc="{page}"></iframe>'
 

@@ -3,10 +3,9 @@
 import logging
 import sys
 import time
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -22,7 +21,7 @@ from . import options
 from .console import open_command_context, print_result
 
 if TYPE_CHECKING:
-    from ..pipeline.cluster import SavedReport
+    from ..pipeline.report import SavedReport
 
 logger = logging.getLogger(__name__)
 
@@ -66,11 +65,12 @@ def run_fetch(source_argument: str | None, fetch_options: FetchOptions) -> None:
 
     Example: lastfm-clusters fetch listenbrainz::month --limit 500
     """
-    from ..pipeline.fetch import fetch_source, read_fetch_input
+    from ..pipeline.fetch import fetch_source
+    from ..pipeline.loading import read_fetch_input
 
     with open_command_context() as context:
         source = select_fetch_source(context, source_argument)
-        contents = read_fetch_input(context, source, fetch_options)
+        contents = read_fetch_input(context, source, fetch_options.columns)
         fetched = fetch_source(context, source, contents, fetch_options, ClusterOptions())
         if not fetched.records:
             logger.info(f"{fetched.source} holds its own tags, so there is nothing to fetch. Cluster it.")
@@ -110,13 +110,12 @@ def run_cluster(
 
     Example: lastfm-clusters cluster -k 9 --ignore-tag british
     """
-    from ..pipeline.cluster import ReportOptions, cluster_source
+    from ..pipeline.report import ReportOptions, write_report
 
     with open_command_context() as context:
         source = select_offline_source(context, source_argument)
         report_options = ReportOptions(fresh, output_directory, columns, title)
-        report = cluster_source(context, source, cluster_options, report_options)
-        _show_report(report, output_format, open_page)
+        _show_report(write_report(context, source, cluster_options, report_options), output_format, open_page)
 
 
 @cli.command("refresh")
@@ -143,8 +142,7 @@ def run_refresh(
 
     Example: lastfm-clusters refresh listenbrainz -k 7 --out public
     """
-    from ..pipeline.cluster import ReportOptions
-    from ..pipeline.refresh import refresh_source
+    from ..pipeline.report import ReportOptions, refresh_source
 
     with open_command_context(quiet=True) as context:
         report_options = ReportOptions(fresh, output_directory, title=title)
@@ -155,55 +153,51 @@ def run_refresh(
 @cli.command("explain")
 @click.argument("artist")
 @options.source
+@options.period
 @options.make_format_option()
-def run_explain(artist: str, source_argument: str | None, output_format: str) -> None:
-    """Explain why an artist is in its cluster, in the latest clustering.
+def run_explain(artist: str, source_argument: str | None, period: str | None, output_format: str) -> None:
+    """Explain why an artist is in its cluster.
 
     Example: lastfm-clusters explain "kendrick lamar"
     """
-    from ..analysis.explain import explain_artist
-    from ..pipeline import queries
-    from ..pipeline.trends import attach_chart_runs
-    from ..reports.explain import render_explanation_json, render_explanation_text
+    from ..pipeline.queries import load_explanation
+    from ..reports.explain import RENDERERS
 
     with open_command_context() as context:
-        source = select_offline_source(context, source_argument)
-        result = attach_chart_runs(context, source, queries.load_last_clustering(context, source))
-    renderers = {"text": render_explanation_text, "json": render_explanation_json}
-    print_result(renderers[output_format](result, explain_artist(result, artist)))
+        explanation = load_explanation(context, select_offline_source(context, source_argument), artist, period)
+    print_result(RENDERERS[output_format](explanation))
 
 
 @cli.command("changes")
 @options.source
 @click.option(
-    "--since",
-    type=options.parse_time_range,
-    metavar="DATE",
-    help="Compare with the snapshot of this day (UTC).",
+    "--since", type=options.parse_time_range, metavar="DATE", help="Compare with the snapshot of this day (UTC)."
 )
 @click.option("--until", type=options.parse_time_range, metavar="DATE", help="End at the last snapshot up to this day.")
 @options.make_format_option("csv")
+@options.period
 def run_changes(
-    source_argument: str | None, since: TimeRange | None, until: TimeRange | None, output_format: str
+    source_argument: str | None,
+    since: TimeRange | None,
+    until: TimeRange | None,
+    output_format: str,
+    period: str | None,
 ) -> None:
     """List the changes since the previous clustering.
 
     Example: lastfm-clusters changes --since 2027-01-01
     """
-    from ..pipeline import queries
-    from ..reports.changes import render_changes_csv, render_changes_json, render_changes_text
+    from ..pipeline.queries import load_changes
+    from ..reports.changes import RENDERERS
 
     with open_command_context() as context:
-        result = queries.query_changes(context, select_offline_source(context, source_argument), since, until)
-    renderers = {
-        "text": render_changes_text,
-        "json": render_changes_json,
-        "csv": render_changes_csv,
-    }
-    print_result(renderers[output_format](result))
+        result = load_changes(context, select_offline_source(context, source_argument), period, since, until)
+    print_result(RENDERERS[output_format](result))
 
 
 @cli.command("timeline")
+@options.inherited_k
+@options.period
 @options.source
 @click.option(
     "--by",
@@ -212,54 +206,38 @@ def run_changes(
 )
 @options.make_format_option("csv")
 @options.output_directory
-def run_timeline(
-    source_argument: str | None, by: str | None, output_format: str, output_directory: Path | None
-) -> None:
+def run_timeline(source_argument: str | None, output_format: str, **arguments: Any) -> None:
     """Show each cluster's share of an export's plays over the years.
 
     Example: lastfm-clusters timeline my_spotify_data.zip --by year
     """
-    from ..analysis.timeline import build_timeline
-    from ..pipeline import figures, queries
-    from ..reports.figures.timeline import render_timeline_svg
-    from ..reports.timeline import render_timeline_csv, render_timeline_json, render_timeline_text
+    from ..pipeline.queries import write_timeline
+    from ..reports.timeline import RENDERERS
 
     with open_command_context() as context:
-        source = select_offline_source(context, source_argument)
-        timeline = build_timeline(queries.cluster_latest_snapshot(context, source), by)
-        figures.write_svg_figure(
-            context, source, output_directory, "timeline.svg", partial(render_timeline_svg, timeline)
-        )
-    renderers = {
-        "text": render_timeline_text,
-        "json": render_timeline_json,
-        "csv": render_timeline_csv,
-    }
-    print_result(renderers[output_format](timeline))
+        timeline = write_timeline(context, select_offline_source(context, source_argument), **arguments)
+    print_result(RENDERERS[output_format](timeline))
 
 
 @cli.command("playlists")
+@options.inherited_k
+@options.period
 @options.source
 @options.make_integer_option("--size", help="Keep the first N tracks of each playlist.")
 @options.make_format_option()
 @options.output_directory
-def run_playlists(
-    source_argument: str | None, size: int | None, output_format: str, output_directory: Path | None
-) -> None:
+def run_playlists(source_argument: str | None, output_format: str, **arguments: Any) -> None:
     """Write a playlist of an export's tracks for each cluster.
 
     Example: lastfm-clusters playlists liked.csv --size 200
     """
     from ..output_files import PLAYLIST_INDEX_NAME
-    from ..pipeline.playlists import load_playlists, save_playlist_files
-    from ..reports.playlists import render_playlist_files, render_playlists_text
+    from ..pipeline.queries import write_playlists
+    from ..reports.playlists import render_playlists_text
 
     with open_command_context() as context:
         source = select_offline_source(context, source_argument)
-        playlists = load_playlists(context, source, size)
-        directory = output_directory or context.get_source_directory(source) / "playlists"
-        files = render_playlist_files(playlists, directory)
-        save_playlist_files(directory, files, source)
+        playlists, directory, files = write_playlists(context, source, **arguments)
     print_result(files[PLAYLIST_INDEX_NAME] if output_format == "json" else render_playlists_text(playlists, directory))
 
 
@@ -277,24 +255,12 @@ def run_compare(
 
     Example: lastfm-clusters compare country:spain chart
     """
-    from ..pipeline import figures, queries
-    from ..pipeline.loading import load_latest_snapshot
-    from ..reports.comparison import render_comparison_csv, render_comparison_json, render_comparison_text
-    from ..reports.figures.comparison import render_comparison_svg
+    from ..pipeline.queries import write_comparison
+    from ..reports.comparison import RENDERERS
 
     with open_command_context() as context:
-        sources = [resolve_source(context, a), resolve_source(context, b)]
-        snapshots = [load_latest_snapshot(context, source) for source in sources]
-        comparison = queries.compare_snapshots(sources, snapshots, cluster_options, context.overrides)
-        figures.write_svg_figure(
-            context, sources[0], output_directory, "compare.svg", partial(render_comparison_svg, comparison)
-        )
-    renderers = {
-        "text": render_comparison_text,
-        "json": render_comparison_json,
-        "csv": render_comparison_csv,
-    }
-    print_result(renderers[output_format](comparison))
+        comparison = write_comparison(context, [a, b], cluster_options, output_directory)
+    print_result(RENDERERS[output_format](comparison))
 
 
 @cli.command("choose-k")
@@ -310,11 +276,9 @@ def run_choose_k(
     source_argument: str | None,
     min_k: int,
     max_k: int,
-    columns: Sequence[str] | None,
-    standardize: bool,
     output_format: str,
-    output_directory: Path | None,
     cluster_options: ClusterOptions,
+    **arguments: Any,
 ) -> None:
     """Score each number of clusters, and suggest one.
 
@@ -322,26 +286,18 @@ def run_choose_k(
 
     Example: lastfm-clusters choose-k listenbrainz --max 24
     """
-    from ..kmeans.api import sweep_k
-    from ..pipeline import figures, points
-    from ..reports.figures.sweep import render_sweep_svg
+    from ..pipeline.points import PointOptions, write_sweep
     from ..reports.sweep import render_sweep_json, render_sweep_text
 
     if min_k > max_k:
         raise click.UsageError(f"--min is {min_k}, which is above --max, {max_k}.")
     with open_command_context() as context:
         source = select_offline_source(context, source_argument)
-        metadata, trace_input = points.load_points(context, source, cluster_options, columns, standardize)
-        sweep = sweep_k(trace_input.dataset, min_k, max_k, cluster_options.seed)
-        if output_format == "json" and trace_input.column_notes:
-            logger.info(" ".join(trace_input.column_notes))
-        figures.write_svg_figure(
-            context, source, output_directory, "choose-k.svg", partial(render_sweep_svg, metadata, sweep)
-        )
-    if output_format == "json":
-        print_result(render_sweep_json(metadata, sweep))
-    else:
-        print_result(render_sweep_text(metadata, sweep, trace_input.column_notes))
+        metadata, sweep, notes = write_sweep(context, source, cluster_options, PointOptions(**arguments), min_k, max_k)
+        if output_format == "json" and notes:
+            logger.info(" ".join(notes))
+    is_json = output_format == "json"
+    print_result(render_sweep_json(metadata, sweep) if is_json else render_sweep_text(metadata, sweep, notes))
 
 
 @cli.command("steps")
@@ -364,10 +320,8 @@ def run_steps(
     init: str,
     max_iterations: int,
     tolerance: float,
-    columns: Sequence[str] | None,
-    standardize: bool,
-    output_directory: Path | None,
     cluster_options: ClusterOptions,
+    **arguments: Any,
 ) -> None:
     """Show textbook K-Means step by step, as a table and an animation.
 
@@ -375,17 +329,14 @@ def run_steps(
 
     Example: lastfm-clusters steps -k 4 --init k-means++ --seed 3
     """
-    from ..analysis.trace import trace_lloyd
     from ..kmeans.api import LloydOptions
-    from ..pipeline import figures, points
-    from ..reports.steps import render_steps_page, render_steps_text
+    from ..pipeline.points import GENERATED_POINTS, PointOptions, write_steps
+    from ..reports.steps import render_steps_text
 
     lloyd_options = LloydOptions(int(cluster_options.k), cluster_options.seed, init, max_iterations, tolerance)
     with open_command_context() as context:
-        source = None if source_argument is None else resolve_source(context, source_argument)
-        metadata, trace_input = points.load_points(context, source, cluster_options, columns, standardize)
-        trace = trace_lloyd(trace_input, lloyd_options)
-        figures.write_figure(context, source, output_directory, "steps.html", render_steps_page(metadata, trace))
+        source = GENERATED_POINTS if source_argument is None else resolve_source(context, source_argument)
+        metadata, trace = write_steps(context, source, cluster_options, PointOptions(**arguments), lloyd_options)
     print_result(render_steps_text(metadata, trace))
 
 

@@ -95,6 +95,14 @@ k = click.option(
     metavar="N|auto",
     help="The number of clusters.",
 )
+inherited_k = click.option(
+    "-k", type=_make_count_parser(1), metavar="N|auto", help="The number of clusters; by default, as last clustered."
+)
+period = click.option(
+    "--period",
+    metavar="PERIOD",
+    help="Use only a dated export's plays of 2024, 2024-05, 2020..2023 or 2024-03..2024-08.",
+)
 fresh = click.option("--fresh", is_flag=True, help="End the history; later clusterings continue from this one.")
 column_roles = click.option(
     "--columns",
@@ -148,11 +156,7 @@ add_cluster_options = _group_options(
         metavar="TAG",
         help="Drop this tag too; may be repeated.",
     ),
-    click.option(
-        "--period",
-        metavar="PERIOD",
-        help="Use only a dated export's plays of 2024, 2024-05, 2020..2023 or 2024-03..2024-08.",
-    ),
+    period,
     click.option("--distance", type=click.Choice(DISTANCES, case_sensitive=False), default=ClusterOptions.distance),
     click.option(
         "--weighting",

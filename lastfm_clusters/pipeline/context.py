@@ -3,14 +3,16 @@
 import logging
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cached_property
 from pathlib import Path
 
 from ..config import Settings
 from ..exceptions import Failure
+from ..fileio import write_files
 from ..models import Snapshot
+from ..output_files import resolve_output_directory
 from ..sources import Source
 from ..store.database import Store, open_store
 from ..store.source_states import SourceState
@@ -47,6 +49,16 @@ class Context:
     def get_source_directory(self, source: Source) -> Path:
         """Return the default directory for `source`'s output files."""
         return self.data_directory / source.directory_name
+
+    def resolve_output_directory(self, source: Source, output_directory: Path | None, names: Iterable[str]) -> Path:
+        """Return --out or `source`'s directory. Raise InputError if one of `names` may not be replaced there."""
+        return resolve_output_directory(output_directory, self.get_source_directory(source), names, source.path)
+
+    def write_figure(self, source: Source, output_directory: Path | None, name: str, content: str) -> None:
+        """Write the figure of a command that saves no report, and log its path."""
+        directory = self.resolve_output_directory(source, output_directory, [name])
+        write_files(directory, {name: content})
+        logger.info(f"Wrote the figure to {directory / name}")
 
     def load_state(self, source: Source) -> SourceState:
         """Return what `source` kept from earlier runs."""

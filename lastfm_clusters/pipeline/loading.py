@@ -1,27 +1,51 @@
 """Loading a source's artists without the network: from its file, or from its latest snapshot."""
 
 import logging
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from typing import TypeAlias
 
 from ..config import ClusterOptions, Settings
 from ..exceptions import InputError
 from ..models import Snapshot
+from ..periods import check_period
 from ..readers.parsers.memory import TagTable, read_memory_table
 from ..readers.source import get_change_time, read_artists
 from ..readers.summary import FileContents
-from ..sources import SOURCE_FORMS, Source
+from ..sources import SOURCE_FORMS, Source, SourceArgument
 from ..tags.filter import FilteredSnapshot, filter_snapshot
 from ..tags.overrides import Overrides
 from .context import Context
+from .selection import select_offline_source
 
 logger = logging.getLogger(__name__)
 
 # The value of --columns, from role to column name. None means the ones that the source has stored.
 ColumnRoles = Mapping[str, str] | None
+TableOrSource: TypeAlias = "SourceArgument | TagTable"
 
 
-def read_source_file(context: Context, source: Source, columns: ColumnRoles) -> FileContents:
+def load_source(
+    context: Context, argument: "TableOrSource | None", columns: ColumnRoles = None
+) -> tuple[Source, Snapshot]:
+    """Return the source that `argument` names, or the default one, with its artists. It may be a table in memory."""
+    if argument is None or isinstance(argument, str | os.PathLike):
+        source = select_offline_source(context, argument)
+        return source, load_latest_snapshot(context, source, columns)
+    with redact_input_errors(context.settings):
+        contents = read_memory_table(argument, columns)
+    _check_contents_for_secrets(contents, context.settings, "the table")
+    # A table is never stored, so its key only tells two tables apart.
+    return Source("table", f"table:{id(argument)}", "table"), contents.snapshot
+
+
+def read_fetch_input(context: Context, source: Source, columns: ColumnRoles) -> FileContents | None:
+    """Return the contents of `source`'s file, or None if a service lists its artists."""
+    return _read_source_file(context, source, columns) if source.path else None
+
+
+def _read_source_file(context: Context, source: Source, columns: ColumnRoles) -> FileContents:
     """Return the contents of `source`'s file, and log its warnings. Raise InputError if it holds a secret."""
     if not source.path or not source.path.exists():
         raise InputError(f"There is no file {source.path}. A source is {SOURCE_FORMS}.")
@@ -47,14 +71,6 @@ def redact_input_errors(settings: Settings, suffix: str = "") -> Iterator[None]:
         raise InputError(settings.secret_pattern.sub("[secret]", str(error)) + suffix) from None
 
 
-def load_memory_table(settings: Settings, table: TagTable, columns: ColumnRoles = None) -> Snapshot:
-    """Return the artists of a tag table in memory. Raise InputError if it is invalid or holds a secret."""
-    with redact_input_errors(settings):
-        contents = read_memory_table(table, columns)
-    _check_contents_for_secrets(contents, settings, "the table")
-    return contents.snapshot
-
-
 def load_latest_snapshot(context: Context, source: Source, columns: ColumnRoles = None) -> Snapshot:
     """Return a tag table's artists, or else the latest snapshot. Raise InputError if a fetch is needed first."""
     latest, state = context.store.snapshots.get_latest_metadata(source.key), context.load_state(source)
@@ -77,17 +93,18 @@ def load_latest_snapshot(context: Context, source: Source, columns: ColumnRoles 
         with suppress(InputError):
             if table := _read_tag_table(context, source, columns):
                 return table
-        logger.info(
+        logger.warning(
             f"{source.label} has changed since its last fetch. This run uses the fetched snapshot. To update it, run: "
             f"lastfm-clusters fetch {source.shell_argument}"
         )
     return context.store.snapshots.load_snapshot(latest.id)
 
 
-def prepare_snapshot(snapshot: Snapshot, options: ClusterOptions, overrides: Overrides) -> FilteredSnapshot:
+def prepare_snapshot(context: Context, snapshot: Snapshot, options: ClusterOptions) -> FilteredSnapshot:
     """Return `snapshot` with the overrides and tag filters applied, and warn about misspelled overrides."""
-    warn_about_misspellings(snapshot, overrides)
-    return filter_snapshot(snapshot, options, overrides)
+    check_period(snapshot, options.period)
+    warn_about_misspellings(snapshot, context.overrides)
+    return filter_snapshot(snapshot, options, context.overrides)
 
 
 def warn_about_misspellings(snapshot: Snapshot, overrides: Overrides) -> None:
@@ -97,7 +114,7 @@ def warn_about_misspellings(snapshot: Snapshot, overrides: Overrides) -> None:
 
 
 def _read_tag_table(context: Context, source: Source, columns: ColumnRoles) -> Snapshot | None:
-    contents = read_source_file(context, source, columns)
+    contents = _read_source_file(context, source, columns)
     if not contents.has_tags:
         return None
     # A tag table is never fetched, so this is the only chance to report what was skipped.

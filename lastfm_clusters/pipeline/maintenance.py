@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 from pathlib import Path
 
 from ..exceptions import Failure, InputError
@@ -35,9 +34,9 @@ def get_status(context: Context) -> StoreStatus:
     if usage := _measure_usage_near_quota(context):
         logger.warning(_describe_usage(context, usage))
     snapshots, path = context.store.snapshots, context.store.path
-    sources = [
-        (resolve_stored_source(context, key), snapshots.list_metadata(key)) for key in snapshots.list_source_keys()
-    ]
+    with context.store.open_read_transaction():
+        keys = snapshots.list_source_keys()
+        sources = [(resolve_stored_source(context, key), snapshots.list_metadata(key)) for key in keys]
     return StoreStatus(path, path.stat().st_size if path.exists() else 0, sources)
 
 
@@ -90,21 +89,15 @@ def _measure_usage_near_quota(context: Context) -> ServiceUsage | None:
 
 
 def _describe_usage(context: Context, usage: ServiceUsage) -> str:
-    """Return a message with the usage, and a command that frees about half of the largest source."""
     message = (
         f"The store holds {usage.total_bytes / 1e6:.0f} MB of Last.fm's data, and its terms allow "
         f"{LASTFM_QUOTA_BYTES / 1e6:.0f} MB."
     )
-    if not usage.snapshot_bytes:
+    if not usage.source_bytes:
         return f"{message} Cached lookups are evicted when they are 30 days old."
-    key, sizes = max(usage.snapshot_bytes.items(), key=lambda item: sum(item[1]))
+    key = max(usage.source_bytes, key=usage.source_bytes.__getitem__)
     source = resolve_stored_source(context, key)
-    keep_count = sum(kept_bytes <= sum(sizes) / 2 for kept_bytes in accumulate(reversed(sizes)))
-    # The latest snapshot is kept unless deleting all the others would free under a fifth.
-    if not keep_count and sizes[-1] < 0.8 * sum(sizes):
-        keep_count = 1
-    freed_bytes = sum(sizes[: len(sizes) - keep_count])
     return (
-        f"{message} The largest source is {source.label}, with {sum(sizes) / 1e6:.0f} MB. To free about "
-        f"{freed_bytes / 1e6:.0f} MB of it, run: lastfm-clusters prune {source.shell_argument} --keep {keep_count}"
+        f"{message} The largest source is {source.label}, with {usage.source_bytes[key] / 1e6:.0f} MB. To keep only "
+        f"its N latest snapshots, run: lastfm-clusters prune {source.shell_argument} --keep N"
     )

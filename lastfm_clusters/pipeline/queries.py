@@ -1,128 +1,168 @@
 """The commands that analyze a source without changing its history."""
 
-import logging
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
+from pathlib import Path
 
-from ..analysis.changes import compute_changes
 from ..analysis.comparison import Comparison, build_comparison, merge_snapshots
-from ..analysis.features import build_dataset
-from ..analysis.history import attach_changes, build_metadata, cluster_snapshot
+from ..analysis.explain import Explanation, explain_artist
+from ..analysis.history import build_metadata, cluster_snapshot
+from ..analysis.playlists import Playlist, build_playlists
 from ..analysis.results import ClusteringResult
-from ..config import ClusterOptions, TimeRange
+from ..analysis.timeline import Timeline, build_timeline
+from ..config import ClusterOptions, CountOrAuto, TimeRange
 from ..exceptions import InputError
+from ..fileio import write_files
 from ..models import Snapshot
-from ..periods import restrict_to_period
+from ..output_files import PLAYLIST_INDEX_NAME, is_output_path, resolve_output_directory
+from ..periods import check_period, normalize_period, restrict_to_period
+from ..readers.source import read_tracks
+from ..reports.figures.comparison import render_comparison_svg
+from ..reports.figures.svg import render_responsive_figure
+from ..reports.figures.timeline import render_timeline_svg
+from ..reports.playlists import render_playlist_files
 from ..sources import Source
-from ..store.snapshots import SnapshotMetadata
-from ..tags.filter import FilteredSnapshot, filter_snapshot
-from ..tags.overrides import Overrides
-from .cluster import continue_history, load_clustered_snapshot, load_runs
+from ..tags.filter import filter_snapshot
 from .context import Context
-from .loading import load_latest_snapshot
-from .trends import attach_reentries
-
-logger = logging.getLogger(__name__)
-
-
-def load_last_clustering(context: Context, source: Source) -> ClusteringResult:
-    """Return `source`'s last clustering, which may be of an older snapshot than its latest."""
-    snapshot_id = context.load_state(source).clustered_snapshot_id
-    snapshots = context.store.snapshots
-    snapshot = snapshots.load_snapshot(snapshot_id) if snapshot_id else load_latest_snapshot(context, source)
-    return _cluster_with_last_options(context, source, snapshot, with_changes=False)
+from .history import History
+from .loading import TableOrSource, load_latest_snapshot, load_source, redact_input_errors, reject_secrets
+from .selection import resolve_source
 
 
-def cluster_latest_snapshot(context: Context, source: Source) -> ClusteringResult:
-    """Return the clustering of `source`'s latest snapshot under the options of its last clustering."""
-    return _cluster_with_last_options(context, source, load_latest_snapshot(context, source), with_changes=False)
+def load_explanation(context: Context, source: Source, name: str, period: str | None) -> Explanation:
+    """Return why the artist `name` is in its cluster."""
+    with context.store.open_read_transaction():
+        result = _open_history(context, source, load_latest_snapshot(context, source), period).build_report()
+    return explain_artist(result, name)
 
 
-def query_changes(
-    context: Context, source: Source, since: TimeRange | None, until: TimeRange | None
+def load_changes(
+    context: Context, source: Source, period: str | None, since: TimeRange | None, until: TimeRange | None
 ) -> ClusteringResult:
     """Return the clustering at `until`, or else the latest, with its changes since `since` or the one before."""
     if since and until and since.start > until.end:
         raise InputError("--since is after --until. Swap the two dates.")
-    snapshot = load_latest_snapshot(context, source)
-    snapshots = context.store.snapshots.list_metadata(source.key)
-    if until and snapshot.id:
-        first_day = snapshots[0].first_seen[:10]
-        snapshots = [item for item in snapshots if datetime.fromisoformat(item.first_seen) <= until.end]
-        if not snapshots:
-            raise InputError(f"--until is before the oldest snapshot of {source.label}, which is from {first_day}.")
-        snapshot = context.store.snapshots.load_snapshot(snapshots[-1].id)
-    result = _cluster_with_last_options(context, source, snapshot, with_changes=not since)
-    if not since or not snapshot.id:
-        return result
-    baseline_id = _find_snapshot_id(snapshots, since)
-    return attach_reentries(context, source, _compare_with_snapshot(context, source, result, baseline_id), baseline_id)
+    with context.store.open_read_transaction():
+        snapshot = load_latest_snapshot(context, source)
+        if until and snapshot.id:
+            snapshots = context.store.snapshots.list_metadata(source.key)
+            earlier = [item for item in snapshots if datetime.fromisoformat(item.first_seen) <= until.end]
+            if not earlier:
+                first_day = snapshots[0].first_seen[:10]
+                raise InputError(f"--until is before the oldest snapshot of {source.label}, which is from {first_day}.")
+            snapshot = context.store.snapshots.load_snapshot(earlier[-1].id)
+        return _open_history(context, source, snapshot, period).build_report(since=since)
 
 
-def _compare_with_snapshot(
-    context: Context, source: Source, result: ClusteringResult, baseline_id: int
-) -> ClusteringResult:
-    current = result.filtered
-    for run_index, run in enumerate(result.history[:-1]):
-        if run.snapshot_id == baseline_id:
-            snapshot = load_clustered_snapshot(context, current, run)
-            return attach_changes(result, run_index, filter_snapshot(snapshot, current.options, context.overrides))
-    # A snapshot outside the history is clustered starting from the current clusters, so that the ids agree.
-    baseline, regrouped = result, False
-    if baseline_id != current.snapshot.id:
-        snapshot = context.store.snapshots.load_snapshot(baseline_id)
-        filtered = filter_snapshot(snapshot, current.options, context.overrides)
-        baseline = cluster_snapshot(source, filtered, result.history[-1:], result.artists)
-        regrouped = baseline.history[-1].regrouped
-    runs = [baseline.history[-1], replace(result.history[-1], regrouped=regrouped)]
-    changes = compute_changes(
-        runs, baseline.filtered, baseline.artists, current, result.artists, result.plays_accumulate
-    )
-    return replace(result, changes=changes)
+def load_clustering(context: Context, source: Source, period: str | None, k: CountOrAuto | None) -> ClusteringResult:
+    """Return the clustering of `source`'s latest snapshot, with the other options of its last clustering."""
+    with context.store.open_read_transaction():
+        return _open_history(context, source, load_latest_snapshot(context, source), period, k).cluster_current()
 
 
-def compare_snapshots(
-    sources: Sequence[Source], snapshots: Sequence[Snapshot], options: ClusterOptions, overrides: Overrides
-) -> Comparison:
+def write_timeline(
+    context: Context,
+    source: Source,
+    period: str | None,
+    k: CountOrAuto | None,
+    by: str | None,
+    output_directory: Path | None,
+) -> Timeline:
+    """Return `source`'s timeline, and write timeline.svg."""
+    timeline = build_timeline(load_clustering(context, source, period, k), by)
+    figure = render_responsive_figure(partial(render_timeline_svg, timeline))
+    context.write_figure(source, output_directory, "timeline.svg", figure)
+    return timeline
+
+
+def load_comparison(context: Context, arguments: Sequence[TableOrSource], options: ClusterOptions) -> Comparison:
     """Cluster the artists of two sources together, and return each source's share of each cluster."""
-    first, second = sources
-    snapshots = list(map(overrides.apply_to_snapshot, snapshots))
+    with context.store.open_read_transaction():
+        (first, first_snapshot), (second, second_snapshot) = (load_source(context, item) for item in arguments)
+    snapshots = list(map(context.overrides.apply_to_snapshot, (first_snapshot, second_snapshot)))
     if period := options.period:
-        if not any(item.monthly_plays for item in snapshots):
+        dated_indexes = [index for index, snapshot in enumerate(snapshots) if snapshot.monthly_plays]
+        if not dated_indexes:
             raise InputError(
                 f"--period needs an export with dates, and neither {first.label} nor {second.label} is one."
             )
-        snapshots = [restrict_to_period(item, period) if item.monthly_plays else item for item in snapshots]
+        for index in dated_indexes:
+            check_period(snapshots[index], period)
+            snapshots[index] = restrict_to_period(snapshots[index], period)
         options = replace(options, period=None)
-    result = cluster_snapshot(first, filter_snapshot(merge_snapshots(*snapshots), options, overrides))
-    metadata = [build_metadata(*pair, options) for pair in zip(sources, snapshots, strict=True)]
+    result = cluster_snapshot(first, filter_snapshot(merge_snapshots(*snapshots), options, context.overrides))
+    metadata = [build_metadata(*pair, options) for pair in zip((first, second), snapshots, strict=True)]
     if first.label == second.label and first.key != second.key:
         metadata = [replace(item, source=f"{item.source} ({number})") for number, item in enumerate(metadata, 1)]
     return build_comparison(result, metadata, snapshots)
 
 
-def _cluster_with_last_options(
-    context: Context, source: Source, snapshot: Snapshot, with_changes: bool
-) -> ClusteringResult:
-    filtered = _filter_with_last_options(context, source, snapshot)
-    return continue_history(context, source, filtered, load_runs(context, source, filtered), with_changes)
+def write_comparison(
+    context: Context, arguments: Sequence[str], options: ClusterOptions, output_directory: Path | None
+) -> Comparison:
+    """Return the result of `load_comparison`, and write compare.svg for the first source."""
+    comparison = load_comparison(context, arguments, options)
+    figure = render_responsive_figure(partial(render_comparison_svg, comparison))
+    context.write_figure(resolve_source(context, arguments[0]), output_directory, "compare.svg", figure)
+    return comparison
 
 
-def _filter_with_last_options(context: Context, source: Source, snapshot: Snapshot) -> FilteredSnapshot:
-    if history_key := context.load_state(source).history_key:
-        return filter_snapshot(snapshot, ClusterOptions.from_history_key(history_key), context.overrides)
-    # These commands take no k, so the default is lowered for a source with fewer distinct rows.
-    filtered = filter_snapshot(snapshot, ClusterOptions(), context.overrides)
-    k = min(int(filtered.options.k), build_dataset(filtered).distinct_row_count)
-    return replace(filtered, options=ClusterOptions(k))
+def load_playlists(
+    context: Context, source: Source, period: str | None, k: CountOrAuto | None, size: int | None
+) -> list[Playlist]:
+    """Return the tracks in `source`'s file, split by cluster. Each playlist has at most `size`."""
+    if not source.path:
+        raise InputError(f"{source.label} lists artists but no tracks. Playlists need an export with titles.")
+    if not source.path.exists():
+        raise InputError(f"There is no file {source.path}. Tracks are never stored, so playlists need the file.")
+    result = load_clustering(context, source, period, k)
+    columns = context.load_state(source).columns or None
+    with redact_input_errors(context.settings):
+        row_plays = read_tracks(source.path, columns, context.data_directory, result.period)
+    texts = {text for row in row_plays for text in (*row.names, row.title, row.album)}
+    reject_secrets(texts, context.settings, str(source.path))
+    return build_playlists(result, row_plays, size)
 
 
-def _find_snapshot_id(snapshots: Sequence[SnapshotMetadata], time_range: TimeRange) -> int:
-    """Return the first snapshot seen in `time_range`, or else the last before it, or else the oldest."""
-    started = [item for item in snapshots if datetime.fromisoformat(item.first_seen) <= time_range.end]
-    if not started:
-        logger.info(f"The oldest snapshot is from {snapshots[0].first_seen[:10]}, so that is used.")
-        return snapshots[0].id
-    in_range = [item for item in started if datetime.fromisoformat(item.fetched_at) >= time_range.start]
-    return (in_range[0] if in_range else started[-1]).id
+def write_playlists(
+    context: Context,
+    source: Source,
+    period: str | None,
+    k: CountOrAuto | None,
+    size: int | None,
+    output_directory: Path | None,
+) -> tuple[list[Playlist], Path, Mapping[str, str]]:
+    """Write the files of `load_playlists`, and delete the other playlists that the directory's earlier index lists."""
+    playlists = load_playlists(context, source, period, k, size)
+    directory = output_directory or context.get_source_directory(source) / "playlists"
+    files = render_playlist_files(playlists, directory)
+    obsolete_names = [name for name in _list_indexed_names(directory) if name not in files]
+    resolve_output_directory(directory, directory, [*files, *obsolete_names], source.path)
+    write_files(directory, files)
+    for name in obsolete_names:
+        (directory / name).unlink(missing_ok=True)
+    return playlists, directory, files
+
+
+def _list_indexed_names(directory: Path) -> list[str]:
+    """Return the playlist files that `directory`'s index lists. A damaged index lists none."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        entries = json.loads((directory / PLAYLIST_INDEX_NAME).read_bytes())["playlists"]
+        names = [Path(entry["file"]).stem + suffix for entry in entries for suffix in (".csv", ".txt")]
+        return [name for name in names if is_output_path(directory / name)]
+    return []
+
+
+def _open_history(
+    context: Context, source: Source, snapshot: Snapshot, period: str | None, k: CountOrAuto | None = None
+) -> History:
+    """The other options are those of the last clustering with this `period`, or else of the last one."""
+    period = None if period is None else normalize_period(period)
+    options = context.store.clusterings.find_last_options(source.key, period) or ClusterOptions()
+    options = replace(options, period=period, k=options.k if k is None else k)
+    check_period(snapshot, period)
+    return History(context, source, filter_snapshot(snapshot, options, context.overrides), lower_k=k is None)

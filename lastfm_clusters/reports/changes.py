@@ -5,12 +5,17 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..analysis.changes import Changes, GenreChange, NewPlays
-from ..analysis.genre_trends import select_significant_genres
 from ..analysis.results import ClusteringResult
-from ..tags.overrides import Overrides
 from ..text import format_count, format_json, format_percent
 from .cluster.summary import list_nameable_unclustered
-from .formatting import format_attribution, format_cluster_label, format_csv, format_header, format_timestamp
+from .formatting import (
+    format_attribution,
+    format_cluster_label,
+    format_csv,
+    format_header,
+    format_timestamp,
+    serialize_tuples,
+)
 from .layout import INDENT, format_labeled_list, join_paragraphs, truncate_list, wrap_text
 
 REGROUPED_NOTE = "The clusters were regrouped, so a move need not mean that an artist has changed."
@@ -51,7 +56,12 @@ def build_change_sections(result: ClusteringResult, changes: Changes, is_shared:
 
     A report that `is_shared` only counts the artists that left a file, because they may have been removed on purpose.
     """
-    changes = _exclude_skipped(changes, result.filtered.overrides)
+    changes = replace(
+        changes,
+        entered=[name for name in changes.entered if not result.is_hidden(name)],
+        left=[name for name in changes.left if not result.is_hidden(name)],
+        ranks=[rank for rank in changes.ranks if not result.is_hidden(rank.name)],
+    )
     left = ChangeSection("Left", _list_left(changes), preview_limit=5)
     if is_shared and result.kind == "file" and changes.left:
         left = ChangeSection("Left", [ChangeItem(format_count(len(changes.left), "artist"))], 1, lists_artists=False)
@@ -111,33 +121,19 @@ def _build_new_play_sections(result: ClusteringResult, new_plays: NewPlays) -> l
         return []
     total_plays = sum(artist.plays for artist in new_plays.artists)
     total = f"{format_count(total_plays, 'play')} of {format_count(len(new_plays.artists), 'artist')}"
-    is_skipped = result.filtered.overrides.is_skipped
-    played = [ChangeItem(name, f"{plays:,}") for name, plays in new_plays.artists if not is_skipped(name)]
-    genres = {genre.name: genre for genre in new_plays.genres}
-    differences = {name: genre.difference for name, genre in genres.items()}
+    played = [ChangeItem(name, f"{plays:,}") for name, plays in new_plays.artists if not result.is_hidden(name)]
     increases: list[ChangeItem] = []
     decreases: list[ChangeItem] = []
-    for name in select_significant_genres(differences, result.filtered.tree):
-        if abs(differences[name]) >= MIN_SHARE_DIFFERENCE:
-            detail = f"{format_percent(genres[name].after)}, usually {format_percent(genres[name].before)}"
-            (increases if differences[name] > 0 else decreases).append(ChangeItem(name, detail))
+    for genre in new_plays.significant_genres:
+        if abs(genre.difference) >= MIN_SHARE_DIFFERENCE:
+            detail = f"{format_percent(genre.after)}, usually {format_percent(genre.before)}"
+            (increases if genre.difference > 0 else decreases).append(ChangeItem(genre.name, detail))
     return [
         ChangeSection("Played", [ChangeItem(total)], 1, lists_artists=False),
         ChangeSection("Mostly", played[:MAX_PLAYED_ARTISTS], MAX_PLAYED_ARTISTS),
         ChangeSection("More", increases[:MAX_GENRES], MAX_GENRES, lists_artists=False),
         ChangeSection("Less", decreases[:MAX_GENRES], MAX_GENRES, lists_artists=False),
     ]
-
-
-def _exclude_skipped(changes: Changes, overrides: Overrides) -> Changes:
-    # The overrides have entries only for the spellings of the current artists.
-    is_skipped = overrides.is_skipped
-    return replace(
-        changes,
-        entered=[name for name in changes.entered if not is_skipped(name)],
-        left=[name for name in changes.left if not overrides.mentions_skipped_artist(name)],
-        ranks=[rank for rank in changes.ranks if not is_skipped(rank.name)],
-    )
 
 
 def _list_genre_changes(genres: list[GenreChange]) -> list[ChangeItem]:
@@ -240,29 +236,21 @@ def render_changes_json(result: ClusteringResult) -> str:
 def serialize_changes(changes: Changes | None) -> dict[str, Any] | None:
     if changes is None:
         return None
+    new_plays = changes.new_plays
     return {
         "since": changes.since,
         "entered": changes.entered,
         "reentered": changes.reentered,
         "left": changes.left,
         "moved": [{"name": move.name, "from": move.from_, "to": move.to} for move in changes.moved],
-        "resized": [
-            {"id": cluster.id, "name": cluster.name, "before": cluster.before, "after": cluster.after}
-            for cluster in changes.resized
-        ],
-        "ranks": [{"name": rank.name, "before": rank.before, "after": rank.after} for rank in changes.ranks],
-        "genres": [{"name": genre.name, "before": genre.before, "after": genre.after} for genre in changes.genres],
+        "resized": serialize_tuples(changes.resized),
+        "ranks": serialize_tuples(changes.ranks),
+        "genres": serialize_tuples(changes.genres),
         "lost_tags": changes.lost_tags,
         "gained_tags": changes.gained_tags,
         "regrouped": changes.regrouped,
-        "new_plays": changes.new_plays and _serialize_new_plays(changes.new_plays),
-    }
-
-
-def _serialize_new_plays(new_plays: NewPlays) -> dict[str, Any]:
-    return {
-        "artists": [{"name": artist.name, "plays": artist.plays} for artist in new_plays.artists],
-        "genres": [{"name": genre.name, "before": genre.before, "after": genre.after} for genre in new_plays.genres],
+        "new_plays": new_plays
+        and {"artists": serialize_tuples(new_plays.artists), "genres": serialize_tuples(new_plays.genres)},
     }
 
 
@@ -291,3 +279,7 @@ def _iter_change_rows(changes: Changes) -> Iterator[tuple[object, ...]]:
             yield kind, name, None, None
     for cluster in changes.resized:
         yield "resized", format_cluster_label(cluster), cluster.before, cluster.after
+
+
+# By the value of --format.
+RENDERERS = {"text": render_changes_text, "json": render_changes_json, "csv": render_changes_csv}

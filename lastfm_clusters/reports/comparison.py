@@ -2,7 +2,7 @@
 
 from ..analysis.comparison import Comparison
 from ..text import format_count, format_json, format_percent, format_truncated_list
-from .formatting import format_attribution, format_cluster_label, format_csv, format_header
+from .formatting import format_attribution, format_cluster_label, format_csv, format_header, serialize_tuples
 from .layout import INDENT, format_table, join_paragraphs, wrap_items, wrap_text
 
 MAX_SHARED_ARTISTS = 40
@@ -65,14 +65,11 @@ def render_comparison_json(comparison: Comparison) -> str:
             "sources": comparison.sources,
             "by": comparison.by,
             "clusters": clusters,
-            "genres": [{"name": genre.name, "shares": genre.shares} for genre in comparison.genres],
+            "genres": serialize_tuples(comparison.genres),
             "shared": comparison.shared,
             "overlap": comparison.overlap,
             "coverage": comparison.coverage,
-            "suggestions": [
-                {"name": item.name, "cluster": item.cluster, "nearest_artist": item.nearest_artist}
-                for item in comparison.suggestions
-            ],
+            "suggestions": serialize_tuples(comparison.suggestions),
             "credit": format_attribution(*comparison.metadata),
         }
     )
@@ -86,3 +83,7 @@ def render_comparison_csv(comparison: Comparison) -> str:
         for source, artist_count, share in zip(comparison.sources, cluster.artists, cluster.shares, strict=True)
     )
     return format_csv(("cluster", "cluster_name", "source", "artists", "share"), rows)
+
+
+# By the value of --format.
+RENDERERS = {"text": render_comparison_text, "json": render_comparison_json, "csv": render_comparison_csv}

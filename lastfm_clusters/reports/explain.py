@@ -5,7 +5,7 @@ from ..analysis.results import ClusteringResult
 from ..models import BEYOND_LIMIT, LEFT, OUTSIDE_PERIOD, ChartRun
 from ..names import get_name_key
 from ..text import format_count, format_json
-from .cluster.summary import OVERRIDES_HINT, REASON_DESCRIPTIONS, describe_options, get_top_artist_tags
+from .cluster.summary import OVERRIDES_HINT, REASON_DESCRIPTIONS, describe_options
 from .formatting import (
     NamedCluster,
     format_attribution,
@@ -21,9 +21,9 @@ MAX_EXPLAINED_TAGS = 8
 EXPLANATION_LABEL_WIDTH = 18
 
 
-def render_explanation_text(result: ClusteringResult, explanation: Explanation) -> str:
+def render_explanation_text(explanation: Explanation) -> str:
     """Return an artist's cluster, deciding tags and nearest neighbors, or why it is unclustered."""
-    artist = explanation.artist
+    result, artist = explanation.result, explanation.artist
     exclusion = ""
     if artist.reason:
         description = REASON_DESCRIPTIONS[artist.reason]
@@ -44,7 +44,7 @@ def render_explanation_text(result: ClusteringResult, explanation: Explanation) 
         _format_artist_details(result, explanation),
         format_table(tag_rows, "<>>>") if explanation.deciding_tags else [],
         format_table(neighbor_rows, "<><") if explanation.nearest else [],
-        wrap_text(f"This is the source's latest clustering: {', '.join(options)}."),
+        wrap_text(f"This clustering has {', '.join(options)}."),
         wrap_text(format_attribution(result)),
     )
 
@@ -59,8 +59,7 @@ def _format_artist_details(result: ClusteringResult, explanation: Explanation) -
         result.count_noun.capitalize(): [f"{artist.plays:,}"] if artist.plays else [],
         "Run": _describe_chart_run(result.chart_runs.get(get_name_key(artist.name))),
         "Tags": [
-            f"{tag} {format_weight(artist.tags[tag])}"
-            for tag in get_top_artist_tags(result, artist, MAX_EXPLAINED_TAGS)
+            f"{tag} {format_weight(artist.tags[tag])}" for tag in result.get_top_tags(artist.tags, MAX_EXPLAINED_TAGS)
         ],
     }
     lines = []
@@ -80,9 +79,9 @@ def _format_candidate(cluster: NamedCluster, distance: float) -> str:
     return f"{format_cluster_label(cluster)} (distance {format_number(distance)})"
 
 
-def render_explanation_json(result: ClusteringResult, explanation: Explanation) -> str:
+def render_explanation_json(explanation: Explanation) -> str:
     """Return the output of `explain` as JSON."""
-    artist = explanation.artist
+    result, artist = explanation.result, explanation.artist
     run = result.chart_runs.get(get_name_key(artist.name))
     return format_json(
         {
@@ -99,3 +98,7 @@ def render_explanation_json(result: ClusteringResult, explanation: Explanation) 
             "fetched_at": result.fetched_at,
         }
     )
+
+
+# By the value of --format.
+RENDERERS = {"text": render_explanation_text, "json": render_explanation_json}

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from functools import cache
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from ..analysis.results import ReportMetadata
 from ..models import LASTFM, MUSICBRAINZ, DateRange
@@ -107,6 +107,11 @@ def format_attribution(*sources: ReportMetadata) -> str:
     return " ".join(
         f"{statement} ({url})." if url else f"{statement}." for statement, url in get_attributions(*sources).items()
     )
+
+
+def serialize_tuples(items: Iterable[NamedTuple]) -> list[dict[str, Any]]:
+    """Return named tuples, whose fields are documented JSON keys, as objects."""
+    return [item._asdict() for item in items]
 
 
 def serialize_source(metadata: ReportMetadata) -> dict[str, Any]:

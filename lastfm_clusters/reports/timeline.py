@@ -95,3 +95,7 @@ def iter_timeline_rows(timeline: Timeline) -> Iterator[tuple[object, ...]]:
                 period.top_genre,
                 period.top_artist,
             )
+
+
+# By the value of --format.
+RENDERERS = {"text": render_timeline_text, "json": render_timeline_json, "csv": render_timeline_csv}

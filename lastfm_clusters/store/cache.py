@@ -32,18 +32,8 @@ class TagCache:
         with self.connection:
             for key, result in results.items():
                 list_id = None if result.tags is None else tag_lists.save_list(self.service, result.tags)
-                self.connection.execute(
-                    "REPLACE INTO tag_lookups VALUES (?, ?, ?, ?, ?, ?, ?)",
-                    [
-                        self.service,
-                        method_name,
-                        key.casefold(),
-                        result.name,
-                        list_id,
-                        result.mbid,
-                        time.time(),
-                    ],
-                )
+                row = [self.service, method_name, key.casefold(), result.name, list_id, result.mbid, time.time()]
+                self.connection.execute("REPLACE INTO tag_lookups VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
     def load_results(self, method_name: str, keys: Sequence[str]) -> dict[str, TagLookupResult]:
         """Return the result, fresh or stale, of each of `keys` that has one."""

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ..config import ClusterOptions
 from ..models import ClusteringRun, ClusterSummary, GenreTotal, Snapshot, SnapshotGenreCounts
 from .tag_lists import decode_blob, encode_blob
 
 
 @dataclass(frozen=True)
 class ClusteringTable:
-    """Reads and writes clustering runs. A history is identified by `ClusterOptions.history_key`."""
+    """Reads and writes histories, each identified by `ClusterOptions.history_key`. The caller commits."""
 
     connection: sqlite3.Connection
 
@@ -39,6 +40,30 @@ class ClusteringTable:
         cluster_ids = decode_blob(self.connection.execute(query, [snapshot.id, history_key]).fetchone()[0])
         pairs = zip(snapshot.artists, cluster_ids, strict=True)
         return replace(snapshot, artists=[artist._replace(cluster=cluster_id) for artist, cluster_id in pairs])
+
+    def save_last_options(self, source_key: str, options: ClusterOptions) -> None:
+        """Record `options` as those of the source's last clustering, and of its last one with their period."""
+        row = [source_key, options.period or "", options.history_key]
+        self.connection.execute("REPLACE INTO last_options (source, period, history_key) VALUES (?, ?, ?)", row)
+
+    def find_last_options(self, source_key: str, period: str | None = None) -> ClusterOptions | None:
+        """Return the options of the source's last clustering with `period`, or else of its last one, if any."""
+        query = "SELECT history_key FROM last_options WHERE source = ? ORDER BY period = ? DESC, id DESC"
+        row = self.connection.execute(query, [source_key, period or ""]).fetchone()
+        return ClusterOptions.from_history_key(row[0]) if row else None
+
+    def save_genre_counts(self, snapshot_id: int, history_key: str, digest: str, counts: SnapshotGenreCounts) -> None:
+        """Cache a snapshot's `counts`. `digest` identifies their other inputs, such as corrections.toml."""
+        row = [snapshot_id, history_key, digest, encode_blob(counts._asdict())]
+        self.connection.execute("REPLACE INTO genre_counts VALUES (?, ?, ?, ?)", row)
+
+    def load_genre_counts(self, source_key: str, history_key: str, digest: str) -> dict[int, SnapshotGenreCounts]:
+        """Return a source's cached counts for `history_key` and `digest`, by snapshot id."""
+        query = """
+            SELECT id, counts FROM snapshots JOIN genre_counts ON snapshot_id = id
+            WHERE source = ? AND history_key = ? AND digest = ?"""
+        rows = self.connection.execute(query, [source_key, history_key, digest])
+        return {snapshot_id: _deserialize_counts(blob) for snapshot_id, blob in rows}
 
 
 def _serialize_run(run: ClusteringRun) -> dict[str, Any]:
@@ -88,32 +113,6 @@ def _deserialize_run(snapshot_id: int, first_seen: str, fetched_at: str, body: d
         body["weighting"],
         body["corrections"],
     )
-
-
-@dataclass(frozen=True)
-class GenreCountTable:
-    """Reads and writes genre counts. The caller commits.
-
-    A `digest` identifies the inputs other than the snapshot and the options, such as corrections.toml.
-    """
-
-    connection: sqlite3.Connection
-
-    def save_counts(self, snapshot_id: int, history_key: str, digest: str, counts: SnapshotGenreCounts) -> None:
-        """Insert a snapshot's `counts` for `history_key`, replacing those of any digest."""
-        plays = {"total_plays": counts.total_plays, "clustered_plays": counts.clustered_plays}
-        blob = encode_blob({"genres": dict(counts.genres), **plays})
-        self.connection.execute(
-            "REPLACE INTO genre_counts VALUES (?, ?, ?, ?)", [snapshot_id, history_key, digest, blob]
-        )
-
-    def load_counts(self, source_key: str, history_key: str, digest: str) -> dict[int, SnapshotGenreCounts]:
-        """Return a source's counts for `history_key` and `digest` by snapshot id, oldest first."""
-        query = """
-            SELECT id, counts FROM snapshots JOIN genre_counts ON snapshot_id = id
-            WHERE source = ? AND history_key = ? AND digest = ? ORDER BY id"""
-        rows = self.connection.execute(query, [source_key, history_key, digest])
-        return {snapshot_id: _deserialize_counts(blob) for snapshot_id, blob in rows}
 
 
 def _deserialize_counts(blob: bytes) -> SnapshotGenreCounts:

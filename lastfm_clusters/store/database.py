@@ -4,17 +4,18 @@ import math
 import sqlite3
 import time
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..exceptions import Failure
 from ..output_files import STORE_FILE_NAME
 from .cache import RETENTION_SECONDS, TagCache, evict_entries
-from .clusterings import ClusteringTable, GenreCountTable
+from .clusterings import ClusteringTable
 from .migrations import APPLICATION_ID, STORE_FORMAT, upgrade_schema
-from .snapshots import AppearanceTable, SnapshotTable
+from .snapshots import SnapshotTable
 from .source_states import SourceStateTable
 
 BUSY_TIMEOUT_SECONDS = 60
@@ -24,44 +25,8 @@ class ServiceUsage(NamedTuple):
     """The bytes that one service's data takes."""
 
     total_bytes: float
-    snapshot_bytes: dict[str, list[float]]
-    """For each source key, the bytes that deleting each snapshot would free, oldest first."""
-
-
-def get_used_bytes(connection: sqlite3.Connection) -> int:
-    """Return the size of the file without its free pages."""
-    query = """
-        SELECT (page_count - freelist_count) * page_size
-        FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
-    return int(connection.execute(query).fetchone()[0])
-
-
-def measure_service_usage(connection: sqlite3.Connection, service: str) -> ServiceUsage:
-    """Return `service`'s usage, with the file's overhead distributed in proportion.
-
-    A tag list counts for the last snapshot that references it, because only deleting that one frees it.
-    """
-    list_rows = connection.execute(
-        "SELECT service, last_snapshot, sum(length(body)) FROM tag_lists GROUP BY 1, 2"
-    ).fetchall()
-    snapshot_rows = connection.execute("""
-        SELECT id, source, service, length(body)
-            + (SELECT total(length(run) + length(cluster_ids)) FROM clusterings WHERE snapshot_id = id)
-            + (SELECT total(length(counts)) FROM genre_counts WHERE snapshot_id = id)
-        FROM snapshots ORDER BY id""").fetchall()
-    list_bytes = {snapshot_id: size for _, snapshot_id, size in list_rows}
-    sizes_by_service = [
-        *((row_service, size) for row_service, _, size in list_rows),
-        *(row[2:] for row in snapshot_rows),
-    ]
-    scale = get_used_bytes(connection) / (sum(size for _, size in sizes_by_service) or 1)
-    snapshot_bytes: dict[str, list[float]] = {}
-    for snapshot_id, source_key, row_service, size in snapshot_rows:
-        freed_bytes = scale * (size + list_bytes.get(snapshot_id, 0)) if row_service == service else 0
-        snapshot_bytes.setdefault(source_key, []).append(freed_bytes)
-    return ServiceUsage(
-        scale * sum(size for row_service, size in sizes_by_service if row_service == service), snapshot_bytes
-    )
+    source_bytes: dict[str, float]
+    """The part that each source takes, by key."""
 
 
 class CompactionError(Failure):
@@ -87,16 +52,6 @@ class Store:
         return ClusteringTable(self._connection)
 
     @property
-    def genre_counts(self) -> GenreCountTable:
-        """The `genre_counts` table."""
-        return GenreCountTable(self._connection)
-
-    @property
-    def appearances(self) -> AppearanceTable:
-        """The `appearances` table."""
-        return AppearanceTable(self._connection)
-
-    @property
     def source_states(self) -> SourceStateTable:
         """The `sources` table."""
         return SourceStateTable(self._connection, self.path.parent)
@@ -112,11 +67,29 @@ class Store:
 
     def get_used_bytes(self) -> int:
         """Return the size of the file without its free pages."""
-        return get_used_bytes(self._connection)
+        query = """
+            SELECT (page_count - freelist_count) * page_size
+            FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
+        return int(self._connection.execute(query).fetchone()[0])
 
     def measure_usage(self, service: str) -> ServiceUsage:
-        """Return the bytes that `service`'s data takes. This scans every snapshot."""
-        return measure_service_usage(self._connection, service)
+        """Return the bytes that `service`'s data takes, with the file's overhead distributed in proportion.
+
+        A tag list counts for the source of the last snapshot that references it.
+        """
+        rows = self._connection.execute("""
+            SELECT service, source, length(body)
+                + (SELECT total(length(run) + length(cluster_ids)) FROM clusterings WHERE snapshot_id = id)
+                + (SELECT total(length(counts)) FROM genre_counts WHERE snapshot_id = id)
+            FROM snapshots
+            UNION ALL SELECT tag_lists.service, source, sum(length(tag_lists.body))
+            FROM tag_lists LEFT JOIN snapshots ON snapshots.id = last_snapshot GROUP BY 1, 2""").fetchall()
+        scale = self.get_used_bytes() / (sum(size for *_, size in rows) or 1)
+        source_bytes: defaultdict[Any, float] = defaultdict(float)
+        for row_service, source_key, size in rows:
+            if row_service == service:
+                source_bytes[source_key] += scale * size
+        return ServiceUsage(sum(source_bytes.values()), {key: size for key, size in source_bytes.items() if key})
 
     def create_file(self) -> None:
         """Create the data directory and the file, if they are missing. Call this before any write."""
@@ -130,6 +103,13 @@ class Store:
     def open_transaction(self) -> Iterator[None]:
         """Commit the body's writes when it ends, or roll back those not yet committed if it raises."""
         with self._connection:
+            yield
+
+    @contextmanager
+    def open_read_transaction(self) -> Iterator[None]:
+        """Give the body one consistent state of the store. Writers wait until it ends, so keep it short."""
+        with self._connection:
+            self._connection.execute("BEGIN")
             yield
 
     def commit_transaction(self) -> None:

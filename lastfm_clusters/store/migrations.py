@@ -10,6 +10,8 @@ from typing import Any
 
 from ..config import FREQUENCY, GENRES, ClusterOptions
 from ..models import LASTFM, ClusteringRun, ClusterSummary
+from ..tags.genres import load_genre_tree
+from ..tags.normalize import is_presentable
 from .clusterings import ClusteringTable
 from .snapshots import SnapshotTable
 from .source_states import SourceStateTable
@@ -48,9 +50,7 @@ TABLES = {
         first_snapshot_id INTEGER NOT NULL, last_snapshot_id INTEGER NOT NULL,
         peak_rank INTEGER, last_rank INTEGER, snapshot_count INTEGER NOT NULL,
         PRIMARY KEY (source, name_key)) WITHOUT ROWID""",
-    "sources": """(
-        key TEXT PRIMARY KEY, path TEXT, artist_limit INTEGER, columns TEXT, fetch_started_at REAL,
-        history_key TEXT, clustered_snapshot_id INTEGER)""",
+    "sources": "(key TEXT PRIMARY KEY, path TEXT, artist_limit INTEGER, columns TEXT, fetch_started_at REAL)",
     "last_options": """(
         id INTEGER PRIMARY KEY AUTOINCREMENT, source TEXT NOT NULL, period TEXT NOT NULL, history_key TEXT NOT NULL,
         UNIQUE (source, period))""",
@@ -71,12 +71,6 @@ FORMAT_2_RENAMED_COLUMNS = {
     "tag_lookups": {"question": "method", "tag_list": "tag_list_id", "received": "received_at"},
     "top_tags": {"tag_list": "tag_list_id", "received": "received_at"},
     "clusterings": {"snapshot": "snapshot_id", "history": "history_key", "chapter": "run", "members": "cluster_ids"},
-    "sources": {
-        "list_limit": "artist_limit",
-        "fetched": "fetch_started_at",
-        "history": "history_key",
-        "clustered": "clustered_snapshot_id",
-    },
 }
 FORMAT_1_REBUILT_TABLES = ("answers", "snapshots", "clusterings", "last_runs")
 FORMAT_1_DEFAULT_LIMIT = 100
@@ -87,13 +81,16 @@ def upgrade_schema(connection: sqlite3.Connection, store_format: int, data_direc
     connection.execute("DROP INDEX IF EXISTS loose_tag_lists")
     if store_format == 1:
         _migrate_format_1(connection, data_directory)
-    elif store_format == 2:
+    if store_format == 2:
         _migrate_format_2(connection)
+    if store_format in (2, 3):
+        _migrate_sources(connection)
     _create_tables(connection)
     if 0 < store_format < STORE_FORMAT:
         for old_name, new_name in RENAMED_METHODS.items():
             connection.execute("UPDATE tag_lookups SET method = ? WHERE method = ?", [new_name, old_name])
         _migrate_snapshot_bodies(connection, store_format)
+        _sanitize_cluster_names(connection)
         SnapshotTable(connection).rebuild_derived_data()
     connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     connection.execute(f"PRAGMA user_version = {STORE_FORMAT}")
@@ -104,6 +101,32 @@ def _create_tables(connection: sqlite3.Connection) -> None:
         connection.execute(f"CREATE TABLE IF NOT EXISTS {name} {columns}")
     for name, definition in INDEXES.items():
         connection.execute(f"CREATE INDEX IF NOT EXISTS {name} ON {definition}")
+
+
+def _migrate_sources(connection: sqlite3.Connection) -> None:
+    """Formats 2 and 3 had only a source's last options. Those of each period come from its latest clustering."""
+    source_rows = connection.execute("SELECT * FROM sources").fetchall()
+    connection.execute("DROP TABLE sources")
+    _create_tables(connection)
+    connection.executemany("INSERT INTO sources VALUES (?, ?, ?, ?, ?)", [row[:5] for row in source_rows])
+    query = """
+        SELECT source, history_key FROM clusterings JOIN snapshots ON id = snapshot_id
+        GROUP BY 1, 2 ORDER BY max(clusterings.rowid)"""
+    for source_key, history_key in [*connection.execute(query), *((row[0], row[5]) for row in source_rows if row[5])]:
+        ClusteringTable(connection).save_last_options(source_key, ClusterOptions.from_history_key(history_key))
+
+
+def _sanitize_cluster_names(connection: sqlite3.Connection) -> None:
+    """Format 1 allowed any tag in a name, and its runs, which have no corrections, were carried into later formats."""
+    tree = load_genre_tree({})
+    for row_id, blob in connection.execute("SELECT rowid, run FROM clusterings").fetchall():
+        run = decode_blob(blob)
+        for cluster in [] if run["corrections"] else run["clusters"]:
+            tags = cluster["named_by"]
+            parts = list(filter(tree.is_known_tag, tags)) or list(filter(is_presentable, tags)) or ["other"]
+            if parts != tags:
+                cluster |= {"named_by": parts, "name": "mixed: " * cluster["mixed"] + ", ".join(parts)}
+                connection.execute("UPDATE clusterings SET run = ? WHERE rowid = ?", [encode_blob(run), row_id])
 
 
 def _migrate_snapshot_bodies(connection: sqlite3.Connection, store_format: int) -> None:
@@ -162,13 +185,9 @@ def _migrate_format_1(connection: sqlite3.Connection, data_directory: Path) -> N
     _migrate_format_1_cache(connection)
     for (snapshot_id,) in connection.execute("SELECT id FROM old_snapshots ORDER BY id").fetchall():
         _migrate_format_1_snapshot(connection, source_states, snapshot_id)
-    for source_key, options_json, snapshot_id in connection.execute("SELECT * FROM old_last_runs").fetchall():
-        source_states.update_state(
-            source_key,
-            _get_file_path(source_key),
-            history_key=ClusterOptions.from_history_key(options_json).history_key,
-            clustered_snapshot_id=snapshot_id,
-        )
+    for source_key, options_json, _ in connection.execute("SELECT * FROM old_last_runs").fetchall():
+        source_states.update_state(source_key, _get_file_path(source_key))
+        ClusteringTable(connection).save_last_options(source_key, ClusterOptions.from_history_key(options_json))
     for table in FORMAT_1_REBUILT_TABLES:
         connection.execute(f"DROP TABLE old_{table}")
 
@@ -251,8 +270,8 @@ def _migrate_format_1_run(
     ]
     run = ClusteringRun(
         snapshot_id,
-        first_seen=None,
-        fetched_at=None,
+        first_seen="",
+        fetched_at="",
         clusters=clusters,
         next_id=body["next_id"],
         continues_history=body["continues"],

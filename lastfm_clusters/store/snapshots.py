@@ -1,7 +1,7 @@
 """The `snapshots` table, and the `appearances` table that is derived from it."""
 
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -13,14 +13,12 @@ from .tag_lists import TagListTable, decode_blob, encode_blob
 
 # Indexes into an artist's row in a snapshot's body. See `_serialize_body`.
 _NAME, _TAG_LIST_ID, _RANK, _MBID, _REASON = 0, 2, 3, 5, 6
+_SELECT_METADATA = "SELECT id, service, first_seen, fetched_at, size FROM snapshots WHERE source = ? ORDER BY id"
 # The columns that every fetch updates, so that a change in one of them alone makes no new snapshot.
 _UPDATED_COLUMNS = "fetched_at, first_day, last_day, count_unit, read_summary, is_history, body"
 
-_SELECT = """
-    SELECT name_key, name, first_snapshot_id, last_snapshot_id, peak_rank, last_rank, snapshot_count
-    FROM appearances WHERE source = ?"""
 # The WHERE clause counts a snapshot once, even if it has two spellings of one name.
-_UPSERT = """
+_UPSERT_APPEARANCE = """
     INSERT INTO appearances VALUES (?, ?, ?, ?, ?, ?, ?, 1) ON CONFLICT (source, name_key) DO UPDATE SET
         name = excluded.name,
         last_snapshot_id = excluded.last_snapshot_id,
@@ -52,12 +50,12 @@ class SnapshotTable:
 
     def list_metadata(self, source_key: str) -> list[SnapshotMetadata]:
         """Return the metadata of a source's snapshots, oldest first."""
-        query = "SELECT id, service, first_seen, fetched_at, size FROM snapshots WHERE source = ? ORDER BY id"
-        return [SnapshotMetadata(*row) for row in self.connection.execute(query, [source_key])]
+        return [SnapshotMetadata(*row) for row in self.connection.execute(_SELECT_METADATA, [source_key])]
 
     def get_latest_metadata(self, source_key: str) -> SnapshotMetadata | None:
         """Return the metadata of a source's latest snapshot, or None if it has none."""
-        return next(reversed(self.list_metadata(source_key)), None)
+        row = self.connection.execute(f"{_SELECT_METADATA} DESC LIMIT 1", [source_key]).fetchone()
+        return SnapshotMetadata(*row) if row else None
 
     def save_snapshot(self, source_key: str, snapshot: Snapshot, now: float) -> tuple[Snapshot, bool]:
         """Return the snapshot as stored, and whether it is new. One with the latest's body updates that row."""
@@ -121,17 +119,21 @@ class SnapshotTable:
         """Return the names of a snapshot's artists, without loading their tags."""
         return [row[_NAME] for row in self._load_body(snapshot_id)["artists"]]
 
+    def load_appearances(self, source_key: str) -> dict[str, Appearance]:
+        """Return a summary of the snapshots in which each artist of a source appears, by name key."""
+        query = """
+            SELECT name_key, name, first_snapshot_id, last_snapshot_id, peak_rank, last_rank, snapshot_count
+            FROM appearances WHERE source = ?"""
+        return {name_key: Appearance(*values) for name_key, *values in self.connection.execute(query, [source_key])}
+
     def collect_cache_keys(self) -> set[tuple[str, str]]:
         """Return the service and key of each cache entry that a source's latest snapshot was made from."""
         cache_keys = set()
-        for source_key in self.list_source_keys():
-            latest = self.list_metadata(source_key)[-1]
-            body = self._load_body(latest.id)
-            keys = [
-                *body["renames"],
-                *(row[index] for row in body["artists"] for index in (_NAME, _MBID)),
-            ]
-            cache_keys |= {(latest.service, key.casefold()) for key in keys if key}
+        query = "SELECT service, body FROM snapshots WHERE id IN (SELECT max(id) FROM snapshots GROUP BY source)"
+        for service, blob in self.connection.execute(query):
+            body = decode_blob(blob)
+            keys = [*body["renames"], *(row[index] for row in body["artists"] for index in (_NAME, _MBID))]
+            cache_keys |= {(service, key.casefold()) for key in keys if key}
         return cache_keys
 
     def delete_snapshots(self, snapshot_ids: Sequence[int]) -> None:
@@ -140,22 +142,23 @@ class SnapshotTable:
         self.connection.executemany("DELETE FROM snapshots WHERE id = ?", rows)
         for table in ("clusterings", "genre_counts", "feed_entries"):
             self.connection.executemany(f"DELETE FROM {table} WHERE snapshot_id = ?", rows)
-        query = "UPDATE sources SET clustered_snapshot_id = NULL WHERE clustered_snapshot_id = ?"
-        self.connection.executemany(query, rows)
         self.rebuild_derived_data()
 
     def rebuild_derived_data(self) -> None:
         """Recompute the appearances, and the latest snapshot that references each tag list."""
         self._tag_lists.clear_references()
-        AppearanceTable(self.connection).delete_rows()
+        self.connection.execute("DELETE FROM appearances")
         query = "SELECT source, id, top_tags, body FROM snapshots ORDER BY id"
         for source_key, snapshot_id, top_tags_id, blob in self.connection.execute(query):
             self._update_derived_data(source_key, snapshot_id, top_tags_id, decode_blob(blob))
 
     def _update_derived_data(self, source_key: str, snapshot_id: int, top_tags_id: int | None, body: Any) -> None:
         self._tag_lists.mark_referenced(snapshot_id, _list_tag_list_ids(top_tags_id, body))
-        ranked_names = ((row[_NAME], row[_RANK]) for row in body["artists"] if row[_REASON] != BEYOND_LIMIT)
-        AppearanceTable(self.connection).add_snapshot(source_key, snapshot_id, ranked_names)
+        ranks = (
+            (replace_surrogates(row[_NAME]), row[_RANK]) for row in body["artists"] if row[_REASON] != BEYOND_LIMIT
+        )
+        rows = ((source_key, get_name_key(name), name, snapshot_id, snapshot_id, rank, rank) for name, rank in ranks)
+        self.connection.executemany(_UPSERT_APPEARANCE, rows)
 
     @property
     def _tag_lists(self) -> TagListTable:
@@ -192,35 +195,3 @@ class SnapshotTable:
 
 def _list_tag_list_ids(top_tags_id: int | None, body: Any) -> list[int | None]:
     return [top_tags_id, *(row[_TAG_LIST_ID] for row in body["artists"])]
-
-
-@dataclass(frozen=True)
-class AppearanceTable:
-    """Reads and writes appearances, which SnapshotTable derives from the snapshots. The caller commits."""
-
-    connection: sqlite3.Connection
-
-    def add_snapshot(self, source_key: str, snapshot_id: int, ranked_names: Iterable[tuple[str, int | None]]) -> None:
-        """Upsert a row for each (name, rank) of a snapshot. Snapshots must be added in ascending id order."""
-        rows = []
-        for raw_name, rank in ranked_names:
-            name = replace_surrogates(raw_name)
-            rows.append((source_key, get_name_key(name), name, snapshot_id, snapshot_id, rank, rank))
-        self.connection.executemany(_UPSERT, rows)
-
-    def load_appearances(self, source_key: str, name_keys: Iterable[str] | None = None) -> dict[str, Appearance]:
-        """Return a source's rows by name key: all of them, or those of `name_keys` that exist."""
-        if name_keys is None:
-            rows = self.connection.execute(_SELECT, [source_key]).fetchall()
-        else:
-            query = f"{_SELECT} AND name_key = ?"
-            rows = [
-                row
-                for key in name_keys
-                for row in self.connection.execute(query, [source_key, replace_surrogates(key)])
-            ]
-        return {name_key: Appearance(*values) for name_key, *values in rows}
-
-    def delete_rows(self) -> None:
-        """Delete the rows of every source."""
-        self.connection.execute("DELETE FROM appearances")

@@ -19,10 +19,6 @@ class SourceState:
     columns: Mapping[str, str] | None = None
     fetch_started_at: float | None = None
     """The Unix time at which the last successful fetch started."""
-    history_key: str | None = None
-    """The history of the last clustering."""
-    clustered_snapshot_id: int | None = None
-    """The snapshot of the last clustering."""
 
 
 @dataclass(frozen=True)
@@ -34,32 +30,22 @@ class SourceStateTable:
 
     def load_state(self, source_key: str) -> SourceState:
         """Return the state of a source."""
-        query = """
-            SELECT path, artist_limit, columns, fetch_started_at, history_key, clustered_snapshot_id
-            FROM sources WHERE key = ?"""
+        query = "SELECT path, artist_limit, columns, fetch_started_at FROM sources WHERE key = ?"
         if not (row := self.connection.execute(query, [source_key]).fetchone()):
             return SourceState()
-        return SourceState(row[0], row[1], json.loads(row[2] or "null"), row[3], row[4], row[5])
+        return SourceState(row[0], row[1], json.loads(row[2] or "null"), row[3])
 
     def update_state(self, source_key: str, absolute_path: str | None, **changes: Any) -> None:
         """Set the SourceState fields in `changes`, and the path of a file source."""
         relative_path = absolute_path and self._make_relative_path(absolute_path)
         state = replace(self.load_state(source_key), relative_path=relative_path, **changes)
-        self.connection.execute(
-            "REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?)",
-            [
-                source_key,
-                state.relative_path,
-                state.limit,
-                json.dumps(state.columns),
-                state.fetch_started_at,
-                state.history_key,
-                state.clustered_snapshot_id,
-            ],
-        )
+        row = [source_key, state.relative_path, state.limit, json.dumps(state.columns), state.fetch_started_at]
+        self.connection.execute("REPLACE INTO sources VALUES (?, ?, ?, ?, ?)", row)
 
     def delete_state(self, source_key: str) -> None:
-        """Delete the state of a source."""
+        """Delete all that a source keeps besides its snapshots."""
+        for table in ("last_options", "monthly_charts"):
+            self.connection.execute(f"DELETE FROM {table} WHERE source = ?", [source_key])
         self.connection.execute("DELETE FROM sources WHERE key = ?", [source_key])
 
     def find_file_key(self, absolute_path: str) -> str:

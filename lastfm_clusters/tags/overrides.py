@@ -12,7 +12,13 @@ from typing import Any, Self, TypeVar
 from ..encoding import read_settings_file
 from ..exceptions import InputError
 from ..models import EMPTY_MAPPING, SKIPPED, Artist, Snapshot, Tags, merge_spellings, rank_by_plays
-from ..names import get_loose_key, get_name_key, get_search_key, has_credit_suffix, list_credited_keys
+from ..names import (
+    find_similar_names,
+    get_loose_key,
+    get_name_key,
+    has_credit_suffix,
+    list_credited_keys,
+)
 from .genres import GenreTree, load_genre_tree
 
 Value = TypeVar("Value")
@@ -99,22 +105,11 @@ class Overrides:
         unmatched = [name for name in self.artist_names if not spellings[get_name_key(name)]]
         if not unmatched:
             return {}
-        # Deferred, because every command imports this module and few runs get this far.
-        from rapidfuzz import distance, process
-
         # Do not suggest an artist that the file names elsewhere, such as the target of [same].
-        named_keys = set(map(get_name_key, self.artist_names))
-        names = (artist.name for artist in snapshot.artists)
-        candidates = {name: _get_fuzzy_key(name) for name in names if get_name_key(name) not in named_keys}
-        scorer = distance.OSA.normalized_similarity
-        suggestions = {}
-        for name in unmatched:
-            key = _get_fuzzy_key(name)
-            if not key:
-                continue
-            if match := process.extractOne(key, candidates, scorer=scorer, score_cutoff=MIN_NAME_SIMILARITY):
-                _, _, suggestions[name] = match
-        return suggestions
+        matched_keys = set[str]().union(*spellings.values())
+        candidates = [artist.name for artist in snapshot.artists if get_name_key(artist.name) not in matched_keys]
+        matches = find_similar_names(unmatched, candidates, MIN_NAME_SIMILARITY)
+        return {name: similar_names[0] for name, similar_names in zip(unmatched, matches, strict=True) if similar_names}
 
     def resolve_name(self, name: str) -> str:
         """Return the name that `name` is merged into, or `name` if it is skipped or not merged."""
@@ -192,10 +187,6 @@ def _find_spellings(names: Sequence[str], snapshot: Snapshot) -> dict[str, set[s
         similar_keys = keys_by_loose_key[get_loose_key(own_key)]
         spellings[key] = {other for other in similar_keys if other == own_key or not (has_tags and artists[other].tags)}
     return spellings
-
-
-def _get_fuzzy_key(name: str) -> str:
-    return get_search_key(get_name_key(name).removeprefix("the "))
 
 
 def _parse_overrides(document: dict[str, Any]) -> Overrides:

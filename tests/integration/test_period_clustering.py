@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 import lastfm_clusters as lc
-from lastfm_clusters.clients import listenbrainz
 from lastfm_clusters.config import ClusterOptions
 from lastfm_clusters.exceptions import InputError
 from lastfm_clusters.models import DateRange
@@ -91,11 +90,55 @@ def test_plays_beyond_limit_follow_period(tag_server):
         lc.cluster("me.csv", 1, period="2023")
 
 
-def test_timeline_and_explain_follow_last_period(fetched_export, run_cli):
-    run_cli("cluster", "me.csv", "-k", 2, "--period", 2024)
-    plays_by_month = {period.period: period.plays for period in lc.timeline("me.csv").periods if period.plays}
+def test_queries_take_a_period_and_never_inherit_one(fetched_export, run_cli):
+    run_cli("cluster", "me.csv", "-k", 3)
+    run_cli("cluster", "me.csv", "-k", 1, "--period", 2024)
+    periods = lc.timeline("me.csv", period="2024").periods
+    plays_by_month = {period.period: period.plays for period in periods if period.plays}
     assert plays_by_month == {"2024-01": 1, "2024-05": 2, "2024-06": 3, "2024-12": 2}
-    assert run_cli.json("explain", "metal a", "me.csv")["reason"] == "outside period"
+    assert run_cli.json("explain", "metal a", "me.csv", "--period", 2024)["reason"] == "outside period"
+    assert run_cli.json("explain", "metal a", "me.csv")["cluster"]
+    keywords = [{}, {"period": "2024"}, {"period": "2022..2025"}, {"k": 2}]
+    assert [len(lc.timeline("me.csv", **item).periods[0].clusters) for item in keywords] == [3, 1, 1, 2]
+    assert sum(len(playlist.tracks) for playlist in lc.playlists("me.csv")) == 5
+
+
+def test_inherited_k_is_lowered_but_an_explicit_one_is_not(fetched_export, run_cli):
+    run_cli("cluster", "me.csv", "-k", 4)
+    assert [playlist.name for playlist in lc.playlists("me.csv", period="2023")] == ["metal"]
+    run_cli("playlists", "me.csv", "--period", 2023, "-k", 4, status=2)
+
+
+def test_queries_use_the_latest_snapshot_and_save_no_clustering(fetched_export, run_cli):
+    run_cli("cluster", "me.csv", "-k", 2)
+    write_export([*PLAYS, ("Jazz C", "2025-02-01", 5)])
+    lc.fetch("me.csv")
+    assert (
+        run_cli.json("explain", "jazz c", "me.csv")["cluster"] == run_cli.json("explain", "jazz a", "me.csv")["cluster"]
+    )
+    assert run_cli.json("cluster", "me.csv", "-k", 2)["changes"]["entered"] == ["Jazz C"]
+
+
+def test_baseline_without_plays_in_the_period_is_empty(fetched_export, run_cli):
+    write_export([*PLAYS, ("Jazz C", "2026-02-01", 5)])
+    lc.fetch("me.csv")
+    changes = run_cli.json("changes", "me.csv", "--period", 2026, "--since", "2020-01-01")
+    assert (changes["entered"], changes["left"], changes["resized"][0]["before"]) == (["Jazz C"], [], 0)
+
+
+def test_report_removes_obsolete_files_of_an_earlier_report(fetched_export, run_cli):
+    run_cli("cluster", "me.csv", "-k", 2, "--out", "out")
+    run_cli("choose-k", "sample", "--max", 3, "--out", "out")
+    write_file("out/genres.csv", "my own file")
+    run_cli("cluster", "sample", "--out", "out")
+    names = {path.name for path in Path("out").iterdir()}
+    assert not names & {"history.csv", "trend.svg", "timeline.svg"} and {"genres.csv", "choose-k.svg"} <= names
+
+
+@pytest.mark.parametrize("keywords", [{"raw_tags": "no"}, {"ignore_tags": 7}, {"ignore_tags": [None]}, {"fresh": "no"}])
+def test_invalid_keyword_is_rejected(keywords):
+    with pytest.raises(InputError, match=next(iter(keywords))):
+        lc.cluster("sample", **keywords)
 
 
 def test_changes_compare_same_period_of_two_exports(tag_server, run_cli, set_clock):
@@ -117,10 +160,14 @@ def test_refresh_checks_period_before_first_request(tag_server, run_cli, source)
     assert not tag_server.requests
 
 
-def test_new_listenbrainz_period_updates_latest_snapshot(keyless_server, monkeypatch):
+def test_new_listenbrainz_period_updates_latest_snapshot(keyless_server):
+    def add_range(query):
+        payload = keyless_server.build_response(query)[1]["payload"]
+        return 200, {"payload": payload | {"from_ts": 1720396800, "to_ts": 1721001600}}
+
     lc.fetch("listenbrainz")
     expected = DateRange("2024-07-08", "2024-07-14")
-    monkeypatch.setattr(listenbrainz, "_parse_period", lambda *arguments: expected)
+    keyless_server.inject_fault = add_range
     assert not lc.fetch("listenbrainz").is_new
     report = lc.cluster("listenbrainz", 2)
     assert (report.period, report.discoveries) == (expected, [])

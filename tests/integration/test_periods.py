@@ -34,8 +34,8 @@ def test_period_selects_plays_and_ranks(run_cli, history):
     }
     assert "4 plays by 3 artists" in (text := run_cli("cluster", "mine.csv", "-k", 1, "--period", 2024).out)
     assert "2 artists, 75% of plays" in text
-    assert run_cli.json("explain", "Cy", "mine.csv")["reason"] == "outside period"
-    assert sum(period["plays"] for period in run_cli.json("timeline", "mine.csv")["periods"]) == 4
+    assert run_cli.json("explain", "Cy", "mine.csv", "--period", 2024)["reason"] == "outside period"
+    assert sum(period["plays"] for period in run_cli.json("timeline", "mine.csv", "--period", 2024)["periods"]) == 4
 
 
 def test_compare_applies_period_to_dated_source_only(run_cli, history):

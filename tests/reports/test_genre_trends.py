@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from lastfm_clusters.pipeline import trends
 from tests.factories import make_artists
 from tests.reports.test_trends import parse_csv, parse_svg
 
@@ -23,14 +22,12 @@ def read_genre_counts(genre):
     return {row["date"][8:10]: int(row["artists"]) for row in rows if row["genre"] == genre}
 
 
-def test_genre_counts_are_stored_and_follow_corrections(run_cli, weeks, monkeypatch):
+def test_genre_counts_are_stored_and_follow_corrections(run_cli, weeks):
     assert read_genre_counts("dub") == {"01": 1, "08": 2, "22": 1}
     assert "dub" in (text := parse_svg("data/chart/trend.svg")[1]) and "jazz" not in text
     Path("data/corrections.toml").write_text('skip = ["jazz 0"]')
     run_cli("cluster", "-k", 3)
     assert read_genre_counts("jazz") == {"01": 3, "08": 3, "15": 3, "22": 3}
-    monkeypatch.delattr(trends, "count_genres")
-    run_cli("cluster", "-k", 3)
 
 
 def test_reentry_and_chart_run(run_cli, weeks):

@@ -25,25 +25,25 @@ def test_metadata_change_updates_latest_snapshot(store):
     )
     assert store.snapshots.save_snapshot("chart", snapshot, 0) == (snapshot, False)
     assert store.snapshots.load_snapshot(3) == snapshot
-    assert store.appearances.load_appearances("chart")["b"].snapshot_count == 3
+    assert store.snapshots.load_appearances("chart")["b"].snapshot_count == 3
 
 
 def test_appearances_follow_saved_and_deleted_snapshots(store):
     expected = {"a": ("a", 1, 3, 1, 3, 2), "b": ("B", 1, 3, 1, 2, 3), "c": ("C", 2, 3, 1, 1, 2)}
-    assert store.appearances.load_appearances("chart") == expected
-    assert store.appearances.load_appearances("chart", ["c", "z"]) == {"c": expected["c"]}
+    assert store.snapshots.load_appearances("chart") == expected
+    assert store.snapshots.load_appearances("chart", ["c", "z"]) == {"c": expected["c"]}
     store.snapshots.delete_snapshots([1])
-    assert store.appearances.load_appearances("chart")["a"] == ("a", 3, 3, 3, 3, 1)
+    assert store.snapshots.load_appearances("chart")["a"] == ("a", 3, 3, 3, 3, 1)
     store.snapshots.delete_snapshots([2, 3])
-    assert store.appearances.load_appearances("chart") == {}
+    assert store.snapshots.load_appearances("chart") == {}
     store.snapshots.save_snapshot("other", Snapshot([Artist("A")], "lastfm"), 0)
-    assert store.appearances.load_appearances("other") == {"a": ("A", 4, 5, 1, None, 2)}
+    assert store.snapshots.load_appearances("other") == {"a": ("A", 4, 5, 1, None, 2)}
 
 
 def test_genre_counts_are_selected_by_source_history_and_digest(store):
     counts = SnapshotGenreCounts({"rock": GenreTotal(2, 30)}, 40, 35)
     for row in [(1, "key", "old"), (1, "key", "new"), (2, "key", "old"), (3, "other", "new"), (4, "key", "new")]:
-        store.genre_counts.save_counts(*row, counts)
-    assert store.genre_counts.load_counts("chart", "key", "new") == {1: counts}
+        store.clusterings.save_genre_counts(*row, counts)
+    assert store.clusterings.load_genre_counts("chart", "key", "new") == {1: counts}
     store.snapshots.delete_snapshots([1, 2, 3])
     assert store.snapshots.connection.execute("SELECT snapshot_id FROM genre_counts").fetchall() == [(4,)]

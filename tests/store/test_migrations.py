@@ -208,7 +208,7 @@ def test_format_2_migration_derives_new_data():
             if snapshots.load_snapshot(snapshots.get_latest_metadata(key).id).is_history
         ]
         assert [Path(key).name for key in history_keys] == ["plays.csv"]
-        assert store.appearances.load_appearances(history_keys[0])["owl"].peak_rank == 1
+        assert store.snapshots.load_appearances(history_keys[0])["owl"].peak_rank == 1
 
 
 def test_format_3_totals_and_joined_renames_survive(run_cli, server, set_clock):
@@ -234,8 +234,8 @@ def test_format_3_totals_and_joined_renames_survive(run_cli, server, set_clock):
 def test_format_3_store_opens_with_all_data(run_cli):
     install_fixture_store(3)
     with open_store(STORE_PATH.parent) as store:
-        history_key = store.source_states.load_state("chart").history_key
-        assert store.genre_counts.load_counts("chart", history_key, "digest") == {2: ({"rock": (3, 0)}, 0, 0)}
+        history_key = store.clusterings.find_last_options("chart").history_key
+        assert store.clusterings.load_genre_counts("chart", history_key, "digest") == {2: ({"rock": (3, 0)}, 0, 0)}
     report = run_cli.json("cluster", "chart", "-k", 2)
     assert report["changes"]["entered"] == ["Newt"]
     assert get_cluster_ids(report) == {"Owl": 1, "Wren": 1, "Lark": 1, "Ékho": 2, "Newt": 2}
@@ -246,7 +246,7 @@ def test_format_3_store_opens_with_all_data(run_cli):
         limited = store.snapshots.load_snapshot(3)
         assert (limited.unlisted_count, limited.total_plays, limited.monthly_plays["2026-03"]) == (1, 6, 1)
         assert store.snapshots.load_snapshot(4).is_history
-        assert store.appearances.load_appearances("chart")["owl"] == ("Owl", 1, 2, 1, 2, 2)
+        assert store.snapshots.load_appearances("chart")["owl"] == ("Owl", 1, 2, 1, 2, 2)
         assert store.get_cache("musicbrainz", 0).load_results("name", ["Owl"])["Owl"].mbid.endswith("0001")
         assert store.get_cache("lastfm", 0).load_top_tags()[0] == ["rock", "jazz"]
 

@@ -1,6 +1,5 @@
 """Round trips, cache eviction, corruption, the size cap and pruning."""
 
-import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -129,7 +128,7 @@ def test_history_near_size_cap_is_deleted_only_by_prune(run_cli, server, monkeyp
         server.chart = list(server.table)[5 * week :][:40]
         latest = run_cli.json("refresh")
     monkeypatch.setattr(maintenance, "LASTFM_WARNING_BYTES", 1)
-    assert "lastfm-clusters prune chart --keep 1" in run_cli("refresh").err
+    assert "lastfm-clusters prune chart --keep N" in run_cli("refresh").err
     monkeypatch.setattr(maintenance, "LASTFM_QUOTA_BYTES", 1)
     assert "prune" in run_cli("refresh", status=1).err
     assert "4 snapshots" in run_cli("status").out
@@ -139,21 +138,15 @@ def test_history_near_size_cap_is_deleted_only_by_prune(run_cli, server, monkeyp
     assert (after["clusters"], after["changes"]) == (latest["clusters"], latest["changes"])
 
 
-@pytest.mark.parametrize("seeds", [[0], [0, 1, 2], [0, 0]], ids=["one week", "other tags", "the same tags"])
-@pytest.mark.slow
-def test_prune_advice_names_largest_source_and_frees_space(run_cli, server, monkeypatch, seeds):
+def test_quota_warning_names_largest_source(run_cli, server, monkeypatch):
     for week in range(5):
         server.chart = list(server.table)[week:][:10]
         run_cli("fetch", "chart")
-    for week, seed in enumerate(seeds):
-        server.table = {f"{name} B": tags for name, tags in make_tag_table(400, seed=seed).items()}
-        server.chart = list(server.table)[week:]
-        run_cli("fetch", "user:ann", "--limit", 400, "--max-age", 0)
-    before = STORE_PATH.stat().st_size
+    server.table = {f"{name} B": tags for name, tags in make_tag_table(200).items()}
+    server.chart = list(server.table)
+    run_cli("fetch", "user:ann", "--limit", 200)
     monkeypatch.setattr(maintenance, "LASTFM_WARNING_BYTES", 1)
-    (advice,) = re.findall("lastfm-clusters (prune user:ann .*)", run_cli("status").err)
-    run_cli(*advice.split())
-    assert STORE_PATH.stat().st_size < 0.75 * before and "5 snapshots" in run_cli("status").out
+    assert "The largest source is user:ann" in run_cli("status").err
 
 
 def test_only_lastfm_data_counts_toward_size_cap(run_cli, server, monkeypatch):

@@ -4,7 +4,7 @@ from ...config import ClusterOptions, FetchOptions
 from ...readers.summary import FileContents
 from ...sources import Source
 from ..context import Context
-from ..loading import read_source_file, warn_about_misspellings
+from ..loading import warn_about_misspellings
 from .file import fetch_file
 from .service import fetch_service_list
 from .snapshot import Fetched
@@ -22,10 +22,7 @@ def fetch_source(
         fetched = fetch_file(context, source, contents, options, cluster_options)
     else:
         fetched = fetch_service_list(context, source, options, cluster_options)
-    warn_about_misspellings(fetched.filtered.snapshot, context.overrides)
+    # Under a period, the clustering that follows filters the snapshot again, and warns then.
+    if not cluster_options.period:
+        warn_about_misspellings(fetched.filtered.snapshot, context.overrides)
     return fetched
-
-
-def read_fetch_input(context: Context, source: Source, options: FetchOptions) -> FileContents | None:
-    """Return the contents of `source`'s file, or None if a service lists its artists."""
-    return read_source_file(context, source, options.columns) if source.path else None

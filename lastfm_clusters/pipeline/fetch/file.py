@@ -9,7 +9,7 @@ from ...config import ClusterOptions, FetchOptions
 from ...exceptions import InputError
 from ...models import BEYOND_LIMIT, FILE_GENRES, LASTFM, MUSICBRAINZ, Artist
 from ...names import get_credit_key, list_part_keys, strip_credit_suffix
-from ...periods import restrict_to_period
+from ...periods import check_period
 from ...readers.summary import FileContents
 from ...sources import Source
 from ...tags.filter import filter_snapshot
@@ -28,6 +28,7 @@ def fetch_file(
     context: Context, source: Source, contents: FileContents, options: FetchOptions, cluster_options: ClusterOptions
 ) -> Fetched:
     """Look up the tags of the artists in `contents`, and save them as `source`'s snapshot."""
+    check_period(contents.snapshot, cluster_options.period)
     if contents.has_tags:
         return _load_tag_table(context, source, contents, options, cluster_options)
     # Invalid input must stop the fetch before its first request.
@@ -42,8 +43,6 @@ def fetch_file(
     limit = len(snapshot.artists[: options.limit])
     limit_note = f" Its --limit looks up the first {limit:,}." if limit < len(snapshot.artists) else ""
     logger.info(f"{contents.summary}.{limit_note}")
-    if cluster_options.period:
-        restrict_to_period(snapshot, cluster_options.period)
     client = None
     if service != FILE_GENRES:
         check_lookup_count(limit)

@@ -49,7 +49,8 @@ def fetch_service_list(
         if service == LASTFM:
             check_lastfm_quota(context)
         previous = context.load_stored_snapshot(source)
-        if previous and options.limit and state.history_key and not options.force:
+        is_clustered = context.store.clusterings.find_last_options(source.key) is not None
+        if previous and options.limit and is_clustered and not options.force:
             check_limit_reduction(source, limit, previous)
         artist_list = _fetch_top_artists(client.list_client, context.settings, source, limit, previous, options.force)
         lookup = TagLookup(context, source, client, options, previous, len(artist_list.artists))

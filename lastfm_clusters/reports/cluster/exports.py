@@ -8,23 +8,12 @@ from ...analysis.results import ClusteringResult
 from ...models import Cluster
 from ...text import format_json
 from ..changes import serialize_changes
-from ..formatting import format_csv, format_source_label, serialize_source
+from ..formatting import format_csv, format_source_label, serialize_source, serialize_tuples
 from .summary import list_dated_runs
 
 REPORT_FORMAT = 1
 
-REPORT_COLUMNS = (
-    "artist",
-    "cluster",
-    "cluster_name",
-    "plays",
-    "distance",
-    "reason",
-    "source",
-    "genre",
-    "rank",
-    "date",
-)
+REPORT_COLUMNS = ("artist", "cluster", "cluster_name", "plays", "distance", "reason", "source", "genre", "rank", "date")
 
 
 def render_report_json(result: ClusteringResult) -> str:
@@ -47,7 +36,7 @@ def render_report_json(result: ClusteringResult) -> str:
             "period": result.period and {"from": result.period.first_day, "to": result.period.last_day},
             "total_plays": result.total_plays,
             "tags_from": result.tags_from,
-            "settings": result.settings.to_dict() | {"auto_k": result.settings.auto_k},
+            "settings": vars(result.settings),
             "sse": result.sse,
             "silhouette": result.silhouette,
             "silhouette_sample": result.silhouette_sample,
@@ -55,15 +44,7 @@ def render_report_json(result: ClusteringResult) -> str:
             "unclustered": unclustered,
             "changes": serialize_changes(result.changes),
             "corrections": result.corrections,
-            "tags": {
-                "kept": result.tags.kept,
-                "merged": result.tags.merged,
-                "dropped": result.tags.dropped,
-                "abusive": result.tags.abusive,
-                "own_names": result.tags.own_names,
-                "outside_top": result.tags.outside_top,
-                "unmatched": result.tags.unmatched,
-            },
+            "tags": vars(result.tags),
         }
     )
 
@@ -73,7 +54,7 @@ def _serialize_cluster(cluster: Cluster) -> dict[str, Any]:
         "id": cluster.id,
         "name": cluster.name,
         "mixed": cluster.mixed,
-        "genres": [{"name": genre.name, "size": genre.size} for genre in cluster.genres],
+        "genres": serialize_tuples(cluster.genres),
         "centroid": cluster.centroid,
         "share_of_plays": cluster.share_of_plays,
         "artists": [

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ...analysis.changes import Changes
 from ...analysis.results import ClusteringResult
-from ...analysis.timeline import Timeline
+from ...analysis.timeline import build_optional_timeline
 from ...models import BEYOND_LIMIT, LEFT, Artist, ChartRun, Cluster
 from ...names import SEARCH_PATTERN, SEARCH_REPLACEMENTS, get_name_key
 from ...text import format_percent, sanitize_text
@@ -30,9 +30,6 @@ from .summary import (
     describe_unnamed,
     format_report_subtitle,
     format_report_title,
-    get_cluster_share,
-    get_left_out_share,
-    get_top_artist_tags,
     get_top_centroid_tags,
     group_artists_compactly,
     list_highlights,
@@ -52,10 +49,10 @@ FIGURE_WIDTHS = {"wide": svg.DEFAULT_WIDTH, "narrow": svg.NARROW_WIDTH}
 FigureRenderers = Mapping[str, Callable[[int], str]]
 
 
-def create_figure_renderers(result: ClusteringResult, timeline: Timeline | None) -> FigureRenderers:
+def create_figure_renderers(result: ClusteringResult) -> FigureRenderers:
     """Return the figures that `result` has. They are cached, because the page and the files share them."""
     renderers: dict[str, Callable[[int], str]] = {"tree": partial(render_tree_svg, result)}
-    if timeline:
+    if timeline := build_optional_timeline(result):
         renderers["timeline"] = partial(render_timeline_svg, timeline)
     if result.genre_history:
         renderers["trend"] = TrendFigure(result).render_svg
@@ -75,7 +72,7 @@ def render_report_page(result: ClusteringResult, renderers: FigureRenderers) -> 
         *(artist for artist in unclustered if artist.reason != BEYOND_LIMIT or artist.name in mentioned_names),
         *_list_removed_artists(result),
     ]
-    left_out_share = get_left_out_share(result)
+    left_out_share = result.left_out_share
     artist_indices = {artist.name: index for index, artist in enumerate(artists)}
     artist_columns, tag_names = _serialize_artists(result, artists)
     data = {
@@ -117,16 +114,13 @@ def render_report_page(result: ClusteringResult, renderers: FigureRenderers) -> 
 
 
 def _list_removed_artists(result: ClusteringResult) -> list[Artist]:
-    """Return the artists that have left a service's list, without the skipped ones and those that were merged."""
+    """Those that have left a file stay private."""
     if result.kind == "file":
         return []
-    overrides = result.filtered.overrides
-    runs = sorted((run for run in result.chart_runs.values() if run.has_left), key=lambda run: run.last, reverse=True)
-    earlier_names = [run.name for run in runs[:MAX_REMOVED_ARTISTS] if overrides.resolve_name(run.name) == run.name]
-    names = {get_name_key(name): name for name in [*earlier_names, *(result.changes.left if result.changes else [])]}
-    for artist in (*result.artists, *result.unclustered) if names else ():
-        names.pop(get_name_key(artist.name), None)
-    return [Artist(name, reason=LEFT) for name in names.values() if not overrides.mentions_skipped_artist(name)]
+    recent_names = set(result.changes.left if result.changes else ())
+    recent_names.update(artist.name for artist in result.removed_artists[:MAX_REMOVED_ARTISTS])
+    recent_names -= {artist.name for artist in (*result.artists, *result.unclustered)}
+    return [Artist(name, reason=LEFT) for name in sorted(recent_names) if not result.is_hidden(name)]
 
 
 def _describe_last_appearance(run: ChartRun) -> str:
@@ -135,7 +129,7 @@ def _describe_last_appearance(run: ChartRun) -> str:
 
 def _describe_search_scope(result: ClusteringResult) -> str:
     """Return the sentence that follows an empty search result."""
-    has_limit = result.filtered.snapshot.unlisted_count or any(a.reason == BEYOND_LIMIT for a in result.unclustered)
+    has_limit = result.unlisted_count or any(a.reason == BEYOND_LIMIT for a in result.unclustered)
     if result.fetched_at and (result.kind != "file" or has_limit):
         return "Only the top artists were fetched; a higher --limit includes more."
     return ""
@@ -146,7 +140,7 @@ def _serialize_artists(result: ClusteringResult, artists: Sequence[Artist]) -> t
     tag_indices: dict[str, int] = {}
     artist_tags = []
     for artist in artists:
-        tags = get_top_artist_tags(result, artist, MAX_ARTIST_TAGS)
+        tags = result.get_top_tags(artist.tags, MAX_ARTIST_TAGS)
         artist_tags.append([tag_indices.setdefault(tag, len(tag_indices)) for tag in tags])
     columns: dict[str, list[Any]] = {
         "name": [sanitize_text(artist.name) for artist in artists],
@@ -172,7 +166,7 @@ def _serialize_cluster(result: ClusteringResult, cluster: Cluster, artist_indice
             group["artistGenres"] = [sanitize_text(str(artist.genre)) for artist in artists]
         return group
 
-    share = get_cluster_share(result, cluster)
+    share = result.get_share(cluster)
     return {
         "id": cluster.id,
         "name": sanitize_text(cluster.name),

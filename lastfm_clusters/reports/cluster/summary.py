@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 from ...analysis.results import ClusteringResult, ReportMetadata
 from ...kmeans.metrics import CLEAR_SILHOUETTE
@@ -18,7 +19,6 @@ from ...models import (
     Artist,
     Cluster,
     ClusteringRun,
-    sum_plays,
 )
 from ...text import format_count, format_percent, format_truncated_list
 from ..formatting import describe_provenance, format_number, format_period, format_source_name
@@ -35,7 +35,7 @@ REASON_DESCRIPTIONS = {
     LOOKUP_FAILED: "The tag lookup failed. The next fetch retries it.",
     BEYOND_LIMIT: "Its tags were not looked up. A fetch with a higher --limit includes more artists.",
     LEFT: "It is no longer in this source.",
-    OUTSIDE_PERIOD: "It was not played in the --period of the last clustering.",
+    OUTSIDE_PERIOD: "It was not played in this --period.",
     SKIPPED: "It is listed under skip in corrections.toml.",
 }
 OVERRIDES_HINT = "To give an artist tags, or to merge or skip one, write a corrections.toml in the data directory."
@@ -67,7 +67,7 @@ def describe_options(metadata: ReportMetadata) -> list[str]:
 
 def describe_result(result: ClusteringResult) -> str:
     """Return sentences with the source's totals, and the left-out artists if they are a major part."""
-    totals = _format_artist_count(result, len(result.artists) + count_left_out(result))
+    totals = _format_artist_count(result, len(result.artists) + result.left_out_count)
     if result.total_plays:
         totals = f"{format_count(result.total_plays, result.count_unit)} by {totals},"
     totals += f" in {format_count(len(result.clusters), 'cluster')}"
@@ -93,34 +93,21 @@ def format_report_subtitle(result: ClusteringResult) -> str:
 
 def has_major_exclusions(result: ClusteringResult) -> bool:
     """Return whether over MAJOR_EXCLUSION_SHARE of the plays, or else of the artists, are in no cluster."""
-    left_out_count = count_left_out(result)
-    share = (
-        get_left_out_share(result) if result.total_plays else left_out_count / (left_out_count + len(result.artists))
-    )
+    left_out_count = result.left_out_count
+    share = result.left_out_share if result.total_plays else left_out_count / (left_out_count + len(result.artists))
     return share > MAJOR_EXCLUSION_SHARE
-
-
-def count_left_out(result: ClusteringResult) -> int:
-    """Return the number of artists in no cluster."""
-    return len(result.unclustered) + result.filtered.selected.unlisted_count
-
-
-def get_left_out_share(result: ClusteringResult) -> float:
-    """Return the share of all plays that is in no cluster, or 0 if the source counts none."""
-    plays = result.filtered.credited_plays
-    return (plays - sum_plays(result.artists)) / (plays or 1)
 
 
 def describe_left_out(result: ClusteringResult) -> str:
     """Return a phrase with the number of artists in no cluster and their share of all plays, or "" for none."""
-    if not (count := count_left_out(result)):
+    if not (count := result.left_out_count):
         return ""
-    artists, share = _format_artist_count(result, count), get_left_out_share(result)
+    artists, share = _format_artist_count(result, count), result.left_out_share
     return f"{artists}, with {format_percent(share)} of all {result.count_noun}" if share else artists
 
 
 def _format_artist_count(result: ClusteringResult, count: int) -> str:
-    is_upper_bound = result.options.period and result.filtered.selected.unlisted_count
+    is_upper_bound = result.options.period and result.unlisted_count
     return ("up to " if is_upper_bound else "") + format_count(count, "artist")
 
 
@@ -128,7 +115,7 @@ def describe_unnamed(result: ClusteringResult) -> str:
     """Return sentences that count the left-out artists that a report does not list, and say how to tag the others."""
     reasons = Counter(artist.reason for artist in result.unclustered)
     sentences = []
-    if count := reasons[BEYOND_LIMIT] + result.filtered.selected.unlisted_count:
+    if count := reasons[BEYOND_LIMIT] + result.unlisted_count:
         sentences.append(f"Not looked up, because of --limit: {_format_artist_count(result, count)}.")
     if count := reasons[SKIPPED]:
         sentences.append(f"Skipped by corrections.toml: {format_count(count, 'artist')}.")
@@ -142,7 +129,7 @@ def describe_cluster_size(result: ClusteringResult, cluster: Cluster) -> str:
     artists = format_count(cluster.size, "artist")
     if cluster.share_of_plays is None:
         return artists
-    return f"{artists}, {format_percent(get_cluster_share(result, cluster))} of {result.count_noun}"
+    return f"{artists}, {format_percent(result.get_share(cluster))} of {result.count_noun}"
 
 
 def describe_method(result: ClusteringResult) -> dict[str, list[str]]:
@@ -158,17 +145,15 @@ def describe_method(result: ClusteringResult) -> dict[str, list[str]]:
         "dropped as junk or ignored": len(tags.dropped) + tags.abusive + tags.own_names,
         "outside the top tags": tags.outside_top,
     }
-    mentions_skipped = result.filtered.overrides.mentions_skipped_artist
     renames = [
         f"{original} → {corrected}"
         for original, corrected in result.corrections.items()
         # A name has no dates, so under a period it may be from outside it.
-        if not (result.options.period or mentions_skipped(original) or mentions_skipped(corrected))
+        if not (result.options.period or result.is_hidden(original) or result.is_hidden(corrected))
     ]
-    read_summary = result.filtered.snapshot.read_summary
     sections = {
-        "Read": [read_summary] if read_summary else [],
-        "Left out": [describe_left_out(result)] if count_left_out(result) and not has_major_exclusions(result) else [],
+        "Read": [result.read_summary] if result.read_summary else [],
+        "Left out": [describe_left_out(result)] if result.left_out_count and not has_major_exclusions(result) else [],
         "K-Means": [*describe_options(result), *metrics],
         "Tags": [f"{count:,} {outcome}" for outcome, count in tag_counts.items() if count],
         "No effect": [f"no artist has the ignored tag {tag}" for tag in tags.unmatched],
@@ -187,16 +172,9 @@ def list_displayed_unclustered(result: ClusteringResult) -> list[Artist]:
     return [artist for artist in list_nameable_unclustered(result) if artist.reason != BEYOND_LIMIT]
 
 
-def get_cluster_share(result: ClusteringResult, cluster: Cluster) -> float:
-    """Return the cluster's share of all the source's plays, or of the clustered artists if it counts no plays."""
-    if cluster.share_of_plays is None:
-        return cluster.size / len(result.artists)
-    return sum_plays(cluster.artists) / result.filtered.credited_plays
-
-
 def sort_clusters_by_share(result: ClusteringResult) -> list[Cluster]:
     """Return the clusters by descending share."""
-    return sorted(result.clusters, key=lambda cluster: -get_cluster_share(result, cluster))
+    return sorted(result.clusters, key=lambda cluster: -result.get_share(cluster))
 
 
 def sort_artists_by_popularity(artists: Sequence[Artist]) -> list[Artist]:
@@ -237,22 +215,15 @@ def group_artists_compactly(cluster: Cluster) -> dict[str, list[Artist]]:
 
 def get_top_centroid_tags(result: ClusteringResult, cluster: Cluster) -> dict[str, float]:
     """Return the centroid's top displayable tags with their mean weights."""
-    tags = result.filtered.filter_displayable_tags(list(cluster.centroid)[:MAX_CENTROID_TAG_CANDIDATES])
-    return {tag: cluster.centroid[tag] for tag in tags[:MAX_CENTROID_TAGS]}
-
-
-def get_top_artist_tags(result: ClusteringResult, artist: Artist, limit: int) -> list[str]:
-    """Return up to `limit` of the artist's displayable tags, by descending weight."""
-    tags = result.filtered.filter_displayable_tags(artist.tags)
-    return sorted(tags, key=artist.tags.__getitem__, reverse=True)[:limit]
+    candidates = dict(islice(cluster.centroid.items(), MAX_CENTROID_TAG_CANDIDATES))
+    return {tag: candidates[tag] for tag in result.get_top_tags(candidates, MAX_CENTROID_TAGS)}
 
 
 def list_dated_runs(history: Sequence[ClusteringRun]) -> list[tuple[str, ClusteringRun]]:
     """Return (timestamp, run) pairs. A run that was current on several days appears at its first and last."""
     dated_runs = []
     for run in history:
-        first_seen, fetched_at = str(run.first_seen), str(run.fetched_at)
-        if first_seen[:10] != fetched_at[:10]:
-            dated_runs.append((first_seen, run))
-        dated_runs.append((fetched_at, run))
+        if run.first_seen[:10] != run.fetched_at[:10]:
+            dated_runs.append((run.first_seen, run))
+        dated_runs.append((run.fetched_at, run))
     return dated_runs

@@ -19,14 +19,11 @@ from ..layout import (
 from .summary import (
     REPORT_TITLE_PREFIX,
     SMALL_GENRES_LABEL,
-    count_left_out,
     describe_cluster_size,
     describe_left_out,
     describe_method,
     describe_result,
     describe_unnamed,
-    get_cluster_share,
-    get_left_out_share,
     get_top_centroid_tags,
     group_artists_compactly,
     list_displayed_unclustered,
@@ -70,11 +67,11 @@ def render_report_text(result: ClusteringResult, for_screen: bool = False) -> st
 def _format_overview(result: ClusteringResult) -> list[str]:
     has_plays = result.clusters[0].share_of_plays is not None
     entries = [
-        (str(cluster.id), cluster.name, cluster.size, get_cluster_share(result, cluster))
+        (str(cluster.id), cluster.name, cluster.size, result.get_share(cluster))
         for cluster in sort_clusters_by_share(result)
     ]
-    if left_out_share := get_left_out_share(result):
-        entries.append(("", f"({UNCLUSTERED_LABEL})", count_left_out(result), left_out_share))
+    if left_out_share := result.left_out_share:
+        entries.append(("", f"({UNCLUSTERED_LABEL})", result.left_out_count, left_out_share))
     max_share = max(share for *_, share in entries)
     rows = [[" id", "Cluster", "Artists", result.count_noun.capitalize() if has_plays else "Share", ""]]
     for cluster_id, name, size, share in entries:
@@ -100,7 +97,7 @@ def _format_artist(artist: Artist) -> str:
 
 
 def _format_unclustered(result: ClusteringResult, limit: int | None) -> list[str]:
-    if not count_left_out(result):
+    if not result.left_out_count:
         return []
     artists_by_reason: dict[str, list[str]] = {}
     for artist in list_displayed_unclustered(result):
