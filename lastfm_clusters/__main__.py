@@ -74,10 +74,6 @@ def run_command(arguments: list[str]) -> int:
     return 0
 
 
-if __name__ == "__main__":
-    main()
-
-
 class _LazyModuleFinder:
     """A `sys.meta_path` finder that wraps the loaders of `module_names` in `LazyLoader`."""
 
@@ -97,3 +93,7 @@ def defer_imports(module_names: Collection[str]) -> None:
     This affects the whole process, so the library must not call it.
     """
     sys.meta_path.insert(0, _LazyModuleFinder(module_names))
+
+
+if __name__ == "__main__":
+    main()
