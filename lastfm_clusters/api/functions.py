@@ -1,5 +1,6 @@
 """The library's functions, which call the pipeline as the commands do."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import TypedDict, Unpack
 
@@ -107,7 +108,8 @@ def cluster(
     """
     options = ClusterOptions(k, **keywords)
     report_options = ReportOptions(validate_flag(fresh, "fresh"), columns=_parse_optional_columns(columns))
-    with open_context() as context:
+    # A table has no history, so it neither needs nor migrates the store.
+    with open_context(use_store=isinstance(source, str | os.PathLike | None)) as context:
         return Report.from_result(load_report(context, source, options, report_options))
 
 

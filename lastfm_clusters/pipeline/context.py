@@ -111,8 +111,8 @@ def _ignore_progress(label: str, total: int) -> AbstractContextManager[Callable[
 
 
 @contextmanager
-def open_context(track_progress: ProgressTracker = _ignore_progress) -> Iterator[Context]:
-    """Read the settings, and yield a Context whose store is open for the duration of the block."""
+def open_context(track_progress: ProgressTracker = _ignore_progress, use_store: bool = True) -> Iterator[Context]:
+    """Read the settings, and yield a Context whose store is open for the block. Without `use_store`, it is empty."""
     settings = Settings()
-    with open_store(settings.data_directory) as store:
+    with open_store(settings.data_directory, use_store) as store:
         yield Context(settings, store, track_progress)

@@ -36,9 +36,9 @@ class CompactionError(Failure):
 class Store:
     """The store of one data directory. Until `create_file` is called, a missing one is empty and in memory."""
 
-    def __init__(self, data_directory: Path) -> None:
+    def __init__(self, data_directory: Path, use_file: bool = True) -> None:
         self.path = data_directory / STORE_FILE_NAME
-        self._is_on_disk = self.path.exists()
+        self._is_on_disk = use_file and self.path.exists()
         self._connection = self._connect()
 
     @property
@@ -134,7 +134,12 @@ class Store:
     def _connect(self) -> sqlite3.Connection:
         # SQLite takes an empty file for a new database, which would hide the loss of every history.
         # A killed first run leaves an empty file too, but no records.json or report.json beside it.
-        if self.path.exists() and not self.path.stat().st_size and any(self.path.parent.glob("*/re*.json")):
+        if (
+            self._is_on_disk
+            and self.path.exists()
+            and not self.path.stat().st_size
+            and any(self.path.parent.glob("*/re*.json"))
+        ):
             raise sqlite3.DatabaseError("the file is empty")
         connection = sqlite3.connect(self.path if self._is_on_disk else ":memory:", timeout=BUSY_TIMEOUT_SECONDS)
         try:
@@ -167,11 +172,11 @@ class Store:
 
 
 @contextmanager
-def open_store(data_directory: Path) -> Iterator[Store]:
+def open_store(data_directory: Path, use_file: bool = True) -> Iterator[Store]:
     """Yield the store in `data_directory`, and translate the database errors of the body into Failure."""
     path = data_directory / STORE_FILE_NAME
     try:
-        with closing(Store(data_directory)) as store:
+        with closing(Store(data_directory, use_file)) as store:
             yield store
     except sqlite3.OperationalError as error:
         raise Failure(f"Cannot use the store {path}: {error}. Its earlier contents are intact.") from error

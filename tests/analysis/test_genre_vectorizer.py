@@ -12,15 +12,17 @@ from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 
 import lastfm_clusters as lc
+from lastfm_clusters.analysis.history import cluster_snapshot
 from lastfm_clusters.estimator import GenreVectorizer, KMeans
-from tests.factories import make_tag_table
+from lastfm_clusters.sources import parse_source
+from tests.factories import make_filtered_snapshot, make_tag_table
 
 
 @pytest.mark.parametrize("artist_count", [40, 1500])
 @pytest.mark.parametrize("options", [{}, {"top_tags": 15, "ignore_tags": ["rock"]}], ids=str)
 def test_matrix_equals_clustered_features(artist_count, options):
     table = {"Untagged": {}, "Own Name": {"own name": 9, "jazz": 5}} | make_tag_table(artist_count, seed=2)
-    report = lc.cluster(table, k=4, **options)
+    report = cluster_snapshot(parse_source("t.json"), make_filtered_snapshot(table, k=4, **options))
     vectorizer = clone(GenreVectorizer(**options))
     matrix = vectorizer.fit_transform(table)
     rows = [list(table).index(artist.name) for artist in report.artists]

@@ -52,7 +52,7 @@ def test_cluster_matches_cli_without_printing_or_writing(run_cli, server, refres
 def test_predict_returns_own_cluster_for_each_artist(options):
     report = lc.cluster("sample", **options)
     cluster_ids = {artist.name: artist.cluster for artist in report.artists}
-    assert {artist.name: report.predict(artist.tags) for artist in report.filtered.snapshot.artists} == cluster_ids
+    assert {artist.name: report.predict(artist.tags) for artist in lc.fetch("sample").artists} == cluster_ids
     assert not Path("data").exists()
 
 

@@ -73,8 +73,7 @@ def test_overlapping_exports_and_period(run_cli, server):
     Path("mine/spotify.json").write_text(json.dumps([play]))
     run_cli("refresh", "mine", "-k", 1)
     assert [(track.plays, track.uri) for track in lc.playlists("mine")[0].tracks] == [(2, "spotify:track:1")]
-    run_cli("cluster", "mine", "-k", 1, "--period", 2023)
-    assert list_tracks("mine") == {"jazz": [("Tune", 1)]}
+    assert [(track.title, track.plays) for track in lc.playlists("mine", period="2023")[0].tracks] == [("Tune", 1)]
 
 
 @pytest.mark.parametrize(

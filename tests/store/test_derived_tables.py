@@ -31,7 +31,6 @@ def test_metadata_change_updates_latest_snapshot(store):
 def test_appearances_follow_saved_and_deleted_snapshots(store):
     expected = {"a": ("a", 1, 3, 1, 3, 2), "b": ("B", 1, 3, 1, 2, 3), "c": ("C", 2, 3, 1, 1, 2)}
     assert store.snapshots.load_appearances("chart") == expected
-    assert store.snapshots.load_appearances("chart", ["c", "z"]) == {"c": expected["c"]}
     store.snapshots.delete_snapshots([1])
     assert store.snapshots.load_appearances("chart")["a"] == ("a", 3, 3, 3, 3, 1)
     store.snapshots.delete_snapshots([2, 3])

@@ -177,3 +177,15 @@ def test_prune_keeps_other_sources_and_interrupted_fetch_cache(run_cli, server):
     run_cli("prune", "user:ann", "--keep", 0)
     status = run_cli("status").out
     assert "2 snapshots" in status and "user:ann" not in status
+
+
+def test_read_transaction_keeps_writers_out(run_cli, server):
+    run_cli("fetch")
+    with open_store(STORE_PATH.parent) as store, closing(sqlite3.connect(STORE_PATH, timeout=0)) as writer:
+        with store.open_read_transaction():
+            (metadata,) = store.snapshots.list_metadata("chart")
+            with pytest.raises(sqlite3.OperationalError, match="locked"), writer:
+                writer.execute("DELETE FROM snapshots")
+            assert len(store.snapshots.load_snapshot(metadata.id).artists) == 40
+        with writer:
+            writer.execute("DELETE FROM snapshots")
