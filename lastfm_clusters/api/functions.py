@@ -13,11 +13,7 @@ from ..pipeline.context import open_context
 from ..pipeline.fetch import fetch_source
 from ..pipeline.fetch.snapshot import Fetched
 from ..pipeline.loading import read_fetch_input
-from ..pipeline.queries import (
-    load_clustering,
-    load_comparison,
-    load_playlists,
-)
+from ..pipeline.queries import load_clustering, load_comparison, load_playlists
 from ..pipeline.report import ReportOptions, load_report
 from ..pipeline.selection import select_fetch_source, select_offline_source
 from ..readers.columns import parse_columns

@@ -11,7 +11,6 @@ from pathlib import Path
 from ..config import Settings
 from ..exceptions import Failure
 from ..fileio import write_files
-from ..models import Snapshot
 from ..output_files import resolve_output_directory
 from ..sources import Source
 from ..store.database import Store, open_store
@@ -63,11 +62,6 @@ class Context:
     def load_state(self, source: Source) -> SourceState:
         """Return what `source` kept from earlier runs."""
         return self.store.source_states.load_state(source.key)
-
-    def load_stored_snapshot(self, source: Source) -> Snapshot | None:
-        """Return `source`'s latest snapshot, or None if it has never been fetched."""
-        latest = self.store.snapshots.get_latest_metadata(source.key)
-        return latest and self.store.snapshots.load_snapshot(latest.id)
 
     def update_state(self, source: Source, columns: Mapping[str, str] | None, **changes: object) -> None:
         """Set SourceState fields of `source`. If `columns` is None, the stored ones stay. The caller commits."""

@@ -8,7 +8,7 @@ from ..analysis.changes import Changes, GenreChange, NewPlays
 from ..analysis.results import ClusteringResult
 from ..text import format_count, format_json, format_percent
 from .cluster.summary import list_nameable_unclustered
-from .formatting import (
+from .formatting import select_fields, (
     format_attribution,
     format_cluster_label,
     format_csv,
@@ -238,17 +238,12 @@ def serialize_changes(changes: Changes | None) -> dict[str, Any] | None:
         return None
     new_plays = changes.new_plays
     return {
-        "since": changes.since,
-        "entered": changes.entered,
-        "reentered": changes.reentered,
-        "left": changes.left,
+        **select_fields(changes, "since", "entered", "reentered", "left"),
         "moved": [{"name": move.name, "from": move.from_, "to": move.to} for move in changes.moved],
         "resized": serialize_tuples(changes.resized),
         "ranks": serialize_tuples(changes.ranks),
         "genres": serialize_tuples(changes.genres),
-        "lost_tags": changes.lost_tags,
-        "gained_tags": changes.gained_tags,
-        "regrouped": changes.regrouped,
+        **select_fields(changes, "lost_tags", "gained_tags", "regrouped"),
         "new_plays": new_plays
         and {"artists": serialize_tuples(new_plays.artists), "genres": serialize_tuples(new_plays.genres)},
     }

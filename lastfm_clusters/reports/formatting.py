@@ -109,6 +109,11 @@ def format_attribution(*sources: ReportMetadata) -> str:
     )
 
 
+def select_fields(value: object, *names: str) -> dict[str, Any]:
+    """Return the attributes `names` of `value` as a JSON object."""
+    return {name: getattr(value, name) for name in names}
+
+
 def serialize_tuples(items: Iterable[NamedTuple]) -> list[dict[str, Any]]:
     """Return named tuples, whose fields are documented JSON keys, as objects."""
     return [item._asdict() for item in items]

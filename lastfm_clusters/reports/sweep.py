@@ -6,7 +6,7 @@ from ..analysis.results import ReportMetadata
 from ..kmeans.metrics import CLEAR_SILHOUETTE, Sweep
 from ..text import format_json
 from .cluster.summary import describe_options
-from .formatting import format_attribution, format_header, format_number, serialize_source
+from .formatting import format_attribution, format_header, format_number, select_fields, serialize_source
 from .layout import format_bar, format_table, join_paragraphs, wrap_items, wrap_text
 
 SSE_BAR_WIDTH = 14
@@ -72,14 +72,6 @@ def get_sweep_markers(sweep: Sweep) -> dict[int, str]:
 
 def render_sweep_json(metadata: ReportMetadata, sweep: Sweep) -> str:
     """Return the output of `choose-k` as JSON."""
-    scores = [{"k": score.k, "sse": score.sse, "silhouette": score.silhouette} for score in sweep.scores]
-    return format_json(
-        {
-            "scores": scores,
-            "elbow": sweep.elbow,
-            "suggested": sweep.suggested,
-            "clear": sweep.clear,
-            "silhouette_sample": sweep.silhouette_sample,
-            **serialize_source(metadata),
-        }
-    )
+    scores = [select_fields(score, "k", "sse", "silhouette") for score in sweep.scores]
+    verdict = select_fields(sweep, "elbow", "suggested", "clear", "silhouette_sample")
+    return format_json({"scores": scores, **verdict, **serialize_source(metadata)})

@@ -59,18 +59,7 @@ def _format_share(plays: int, period: Period) -> str:
 def render_timeline_json(timeline: Timeline) -> str:
     """Return the output of `timeline` as JSON."""
     cluster_names = timeline.result.cluster_names
-    periods = [
-        {
-            "period": period.period,
-            "plays": period.plays,
-            "total_plays": period.total_plays,
-            "clusters": period.clusters,
-            "unclustered": period.unclustered,
-            "top_genre": period.top_genre,
-            "top_artist": period.top_artist,
-        }
-        for period in timeline.periods
-    ]
+    periods = list(map(vars, timeline.periods))
     return format_json(
         {**serialize_source(timeline.result), "by": timeline.by, "names": cluster_names, "periods": periods}
     )

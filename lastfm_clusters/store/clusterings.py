@@ -9,6 +9,24 @@ from ..config import ClusterOptions
 from ..models import ClusteringRun, ClusterSummary, GenreTotal, Snapshot, SnapshotGenreCounts
 from .tag_lists import decode_blob, encode_blob
 
+# From attribute names to the keys of a stored run, which are part of the store's format.
+_RUN_KEYS = {
+    "next_id": "next_id",
+    "continues_history": "continues",
+    "regrouped": "regrouped",
+    "weighting": "weighting",
+    "overrides_digest": "corrections",
+}
+_CLUSTER_KEYS = {
+    "id": "id",
+    "color_index": "colour",
+    "name": "name",
+    "name_parts": "named_by",
+    "mixed": "mixed",
+    "size": "size",
+    "share_of_plays": "share_of_plays",
+}
+
 
 @dataclass(frozen=True)
 class ClusteringTable:
@@ -67,52 +85,14 @@ class ClusteringTable:
 
 
 def _serialize_run(run: ClusteringRun) -> dict[str, Any]:
-    """The keys are part of the store's format, and independent of the attribute names."""
-    return {
-        "next_id": run.next_id,
-        "continues": run.continues_history,
-        "regrouped": run.regrouped,
-        "weighting": run.weighting,
-        "corrections": run.overrides_digest,
-        "clusters": [
-            {
-                "id": cluster.id,
-                "colour": cluster.color_index,
-                "name": cluster.name,
-                "named_by": cluster.name_parts,
-                "mixed": cluster.mixed,
-                "size": cluster.size,
-                "share_of_plays": cluster.share_of_plays,
-            }
-            for cluster in run.clusters
-        ],
-    }
+    clusters = [{key: getattr(cluster, name) for name, key in _CLUSTER_KEYS.items()} for cluster in run.clusters]
+    return {key: getattr(run, name) for name, key in _RUN_KEYS.items()} | {"clusters": clusters}
 
 
 def _deserialize_run(snapshot_id: int, first_seen: str, fetched_at: str, body: dict[str, Any]) -> ClusteringRun:
-    clusters = [
-        ClusterSummary(
-            item["id"],
-            item["colour"],
-            item["name"],
-            item["named_by"],
-            item["mixed"],
-            item["size"],
-            item["share_of_plays"],
-        )
-        for item in body["clusters"]
-    ]
-    return ClusteringRun(
-        snapshot_id,
-        first_seen,
-        fetched_at,
-        clusters,
-        body["next_id"],
-        body["continues"],
-        body["regrouped"],
-        body["weighting"],
-        body["corrections"],
-    )
+    clusters = [ClusterSummary(**{name: item[key] for name, key in _CLUSTER_KEYS.items()}) for item in body["clusters"]]
+    values = {name: body[key] for name, key in _RUN_KEYS.items()}
+    return ClusteringRun(snapshot_id, first_seen, fetched_at, clusters, **values)
 
 
 def _deserialize_counts(blob: bytes) -> SnapshotGenreCounts:

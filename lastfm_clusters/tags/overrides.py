@@ -12,13 +12,7 @@ from typing import Any, Self, TypeVar
 from ..encoding import read_settings_file
 from ..exceptions import InputError
 from ..models import EMPTY_MAPPING, SKIPPED, Artist, Snapshot, Tags, merge_spellings, rank_by_plays
-from ..names import (
-    find_similar_names,
-    get_loose_key,
-    get_name_key,
-    has_credit_suffix,
-    list_credited_keys,
-)
+from ..names import find_similar_names, get_loose_key, get_name_key, has_credit_suffix, list_credited_keys
 from .genres import GenreTree, load_genre_tree
 
 Value = TypeVar("Value")

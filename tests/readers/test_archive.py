@@ -8,12 +8,7 @@ import pytest
 from lastfm_clusters.exceptions import InputError
 from lastfm_clusters.readers import limits
 from lastfm_clusters.readers.source import read_artists
-from tests.readers.helpers import (
-    make_spotify_play,
-    make_zip,
-    map_listens,
-    write_input,
-)
+from tests.readers.helpers import make_spotify_play, make_zip, map_listens, write_input
 
 
 def test_directory_files_are_merged():

@@ -10,13 +10,7 @@ from lastfm_clusters.exceptions import InputError
 from lastfm_clusters.readers.formats import FORMATS
 from lastfm_clusters.readers.parsers.numeric import read_numeric_table
 from lastfm_clusters.readers.source import read_artists
-from tests.readers.helpers import (
-    HISTORIES,
-    LIBRARIES,
-    TAG_TABLE_CSV,
-    make_zip,
-    write_input,
-)
+from tests.readers.helpers import HISTORIES, LIBRARIES, TAG_TABLE_CSV, make_zip, write_input
 
 TOKENS = [
     *',;\t|"\n\r [{}]:<>#-',

@@ -8,12 +8,7 @@ import pytest
 from lastfm_clusters.exceptions import InputError
 from lastfm_clusters.readers import limits
 from lastfm_clusters.sources import parse_source
-from tests.readers.helpers import (
-    TAG_TABLE_CSV,
-    get_summary,
-    parse_artists,
-    parse_play_counts,
-)
+from tests.readers.helpers import TAG_TABLE_CSV, get_summary, parse_artists, parse_play_counts
 
 SPELLING_VARIANTS = [
     "Björk",

@@ -15,10 +15,9 @@ from ...sources import Source
 from ...tags.filter import filter_snapshot
 from ...tags.overrides import Overrides
 from ..context import Context
-from ..maintenance import check_lastfm_quota
 from . import guards
 from .names import resolve_names
-from .snapshot import Fetched, save_snapshot
+from .snapshot import Fetched, lock_fetch, save_snapshot
 from .tag_lookup import TagLookup, check_lookup_count, create_tag_client
 
 logger = logging.getLogger(__name__)
@@ -48,10 +47,7 @@ def fetch_file(
         check_lookup_count(limit)
         client = create_tag_client(context.settings, service)
 
-    with context.acquire_lock("fetch"):
-        if service == LASTFM:
-            check_lastfm_quota(context)
-        previous = context.load_stored_snapshot(source)
+    with lock_fetch(context, source, service) as previous:
         if previous and not options.force:
             guards.check_month_coverage(source, snapshot, previous)
         lookup = TagLookup(context, source, client, options, previous, limit, snapshot.count_unit) if client else None

@@ -12,10 +12,9 @@ from ...models import LASTFM, MUSICBRAINZ, Snapshot
 from ...sources import Source
 from ...text import format_count, format_iso_timestamp
 from ..context import Context
-from ..maintenance import check_lastfm_quota
 from .guards import RETRY_REMEDY, check_limit_reduction, check_list_length
 from .names import resolve_names
-from .snapshot import Fetched, save_snapshot
+from .snapshot import Fetched, lock_fetch, save_snapshot
 from .tag_lookup import TagLookup, check_lookup_count, create_tag_client
 
 logger = logging.getLogger(__name__)
@@ -45,10 +44,7 @@ def fetch_service_list(
     check_lookup_count(limit)
     client = create_tag_client(context.settings, service)
 
-    with context.acquire_lock("fetch"):
-        if service == LASTFM:
-            check_lastfm_quota(context)
-        previous = context.load_stored_snapshot(source)
+    with lock_fetch(context, source, service) as previous:
         is_clustered = context.store.clusterings.find_last_options(source.key) is not None
         if previous and options.limit and is_clustered and not options.force:
             check_limit_reduction(source, limit, previous)

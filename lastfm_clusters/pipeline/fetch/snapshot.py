@@ -1,19 +1,21 @@
-"""The last step of a fetch: saving the snapshot and its records.json."""
+"""What every fetch shares: its lock, and saving the snapshot with its records.json."""
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ...config import ClusterOptions, FetchOptions
 from ...fileio import replace_files
-from ...models import Artist, Snapshot
+from ...models import LASTFM, Artist, Snapshot
 from ...output_files import RECORDS_FILE_NAME
 from ...sources import Source
 from ...tags.filter import FilteredSnapshot, filter_snapshot
 from ...text import format_json, format_truncated_list
 from ..context import Context
+from ..maintenance import check_lastfm_quota
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +41,16 @@ class Fetched:
     failed: Sequence[str]
     records: Path | None
     filtered: FilteredSnapshot = field(repr=False)
+
+
+@contextmanager
+def lock_fetch(context: Context, source: Source, service: str) -> Iterator[Snapshot | None]:
+    """Hold the fetch lock, and yield `source`'s latest snapshot. Raise Failure if `service`'s quota is used up."""
+    with context.acquire_lock("fetch"):
+        if service == LASTFM:
+            check_lastfm_quota(context)
+        latest = context.store.snapshots.get_latest_metadata(source.key)
+        yield latest and context.store.snapshots.load_snapshot(latest.id)
 
 
 def save_snapshot(

@@ -8,40 +8,29 @@ from ...analysis.results import ClusteringResult
 from ...models import Cluster
 from ...text import format_json
 from ..changes import serialize_changes
-from ..formatting import format_csv, format_source_label, serialize_source, serialize_tuples
+from ..formatting import format_csv, format_source_label, select_fields, serialize_source, serialize_tuples
 from .summary import list_dated_runs
 
 REPORT_FORMAT = 1
 
+MEMBER_KEYS = ("name", "plays", "distance", "rank", "genre", "first_played")
+UNCLUSTERED_KEYS = ("name", "reason", "rank", "plays", "first_played")
 REPORT_COLUMNS = ("artist", "cluster", "cluster_name", "plays", "distance", "reason", "source", "genre", "rank", "date")
 
 
 def render_report_json(result: ClusteringResult) -> str:
     """Return report.json."""
-    unclustered = [
-        {
-            "name": artist.name,
-            "reason": artist.reason,
-            "rank": artist.rank,
-            "plays": artist.plays,
-            "first_played": artist.first_played,
-        }
-        for artist in result.unclustered
-    ]
     return format_json(
         {
             "format": REPORT_FORMAT,
             **serialize_source(result),
             "fetched_at": result.fetched_at,
             "period": result.period and {"from": result.period.first_day, "to": result.period.last_day},
-            "total_plays": result.total_plays,
-            "tags_from": result.tags_from,
+            **select_fields(result, "total_plays", "tags_from"),
             "settings": vars(result.settings),
-            "sse": result.sse,
-            "silhouette": result.silhouette,
-            "silhouette_sample": result.silhouette_sample,
+            **select_fields(result, "sse", "silhouette", "silhouette_sample"),
             "clusters": [_serialize_cluster(cluster) for cluster in result.clusters],
-            "unclustered": unclustered,
+            "unclustered": [select_fields(artist, *UNCLUSTERED_KEYS) for artist in result.unclustered],
             "changes": serialize_changes(result.changes),
             "corrections": result.corrections,
             "tags": vars(result.tags),
@@ -51,23 +40,10 @@ def render_report_json(result: ClusteringResult) -> str:
 
 def _serialize_cluster(cluster: Cluster) -> dict[str, Any]:
     return {
-        "id": cluster.id,
-        "name": cluster.name,
-        "mixed": cluster.mixed,
+        **select_fields(cluster, "id", "name", "mixed"),
         "genres": serialize_tuples(cluster.genres),
-        "centroid": cluster.centroid,
-        "share_of_plays": cluster.share_of_plays,
-        "artists": [
-            {
-                "name": artist.name,
-                "plays": artist.plays,
-                "distance": artist.distance,
-                "rank": artist.rank,
-                "genre": artist.genre,
-                "first_played": artist.first_played,
-            }
-            for artist in cluster.artists
-        ],
+        **select_fields(cluster, "centroid", "share_of_plays"),
+        "artists": [select_fields(artist, *MEMBER_KEYS) for artist in cluster.artists],
     }
 
 

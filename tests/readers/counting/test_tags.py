@@ -4,10 +4,7 @@ import json
 
 import pytest
 
-from tests.readers.helpers import (
-    TAG_TABLE_CSV,
-    parse_artists,
-)
+from tests.readers.helpers import TAG_TABLE_CSV, parse_artists
 
 EXPECTED_TAGS = {
     "NA": {"rock": 1.5},

@@ -7,11 +7,7 @@ import pytest
 from lastfm_clusters.exceptions import InputError
 from lastfm_clusters.readers.input_file import InputFile
 from lastfm_clusters.readers.source import detect_table
-from tests.readers.helpers import (
-    parse_artists,
-    parse_play_counts,
-    write_input,
-)
+from tests.readers.helpers import parse_artists, parse_play_counts, write_input
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,7 @@ import json
 
 import pytest
 
-from tests.readers.helpers import (
-    parse_artists,
-    parse_play_counts,
-)
+from tests.readers.helpers import parse_artists, parse_play_counts
 
 
 def test_list_names_are_not_split():

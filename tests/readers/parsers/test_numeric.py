@@ -4,10 +4,7 @@ import pytest
 
 from lastfm_clusters.exceptions import InputError
 from lastfm_clusters.readers.parsers.numeric import NumericTable, read_numeric_table
-from tests.readers.helpers import (
-    TAG_TABLE_CSV,
-    write_input,
-)
+from tests.readers.helpers import TAG_TABLE_CSV, write_input
 
 ROWS = [[1.5, -2], [3, 4]]
 DEFAULT_COLUMN_NAMES = ["column 1", "column 2"]
