@@ -8,12 +8,13 @@ from ..analysis.changes import Changes, GenreChange, NewPlays
 from ..analysis.results import ClusteringResult
 from ..text import format_count, format_json, format_percent
 from .cluster.summary import list_nameable_unclustered
-from .formatting import select_fields, (
+from .formatting import (
     format_attribution,
     format_cluster_label,
     format_csv,
     format_header,
     format_timestamp,
+    select_fields,
     serialize_tuples,
 )
 from .layout import INDENT, format_labeled_list, join_paragraphs, truncate_list, wrap_text

@@ -2,7 +2,14 @@
 
 from ..analysis.comparison import Comparison
 from ..text import format_count, format_json, format_percent, format_truncated_list
-from .formatting import select_fields, format_attribution, format_cluster_label, format_csv, format_header, serialize_tuples
+from .formatting import (
+    format_attribution,
+    format_cluster_label,
+    format_csv,
+    format_header,
+    select_fields,
+    serialize_tuples,
+)
 from .layout import INDENT, format_table, join_paragraphs, wrap_items, wrap_text
 
 MAX_SHARED_ARTISTS = 40
@@ -56,10 +63,6 @@ def describe_coverage(comparison: Comparison) -> str:
 
 def render_comparison_json(comparison: Comparison) -> str:
     """Return the output of `compare` as JSON."""
-    return format_json(
-        {"id": cluster.id, "name": cluster.name, "artists": cluster.artists, "shares": cluster.shares}
-        for cluster in comparison.clusters
-    ]
     return format_json(
         {
             **select_fields(comparison, "sources", "by"),

@@ -42,7 +42,7 @@ def test_newer_export_does_not_drop_earlier_years(run_cli, server):
     old, new = make_history_csv(server.chart[:9], 2023), make_history_csv(server.chart[:9], 2024)
     run_cli("fetch", write_file("mine/a.csv", old).parent)
     error = run_cli("fetch", write_file("mine/a.csv", new).parent, status=1).err
-    assert "2023-03" in error and "one directory" in error and "--force" in error
+    assert "2023-03" in error and "one folder" in error and "--force" in error
     run_cli("fetch", write_file("mine/b.csv", old).parent)
     # Exactly half of the plays may go.
     Path("mine/b.csv").unlink()

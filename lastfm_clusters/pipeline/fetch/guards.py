@@ -123,5 +123,5 @@ def check_month_coverage(source: Source, snapshot: Snapshot, previous: Snapshot)
         raise Failure(
             f"{source.label} now lacks months from {min(lost_plays)} to {max(lost_plays)}, which hold "
             f"{format_percent(lost_share)} of its last fetch's plays. Nothing was replaced. Put both downloads in one "
-            "directory and fetch that, or add --force to drop those months."
+            "folder and fetch the folder, or add --force to drop those months."
         )
