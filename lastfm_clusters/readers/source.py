@@ -3,14 +3,14 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from ..exceptions import DamagedFileError, InputError
 from ..models import Artist, DateRange, TrackRow, merge_spellings, rank_by_plays
-from ..names import get_name_key
+from ..names import get_credit_key, get_name_key
 from ..text import format_truncated_list
 from . import limits
 from .archive import FileCollector
@@ -64,12 +64,19 @@ def read_artists(
 
 
 def read_tracks(
-    path: Path, columns: Mapping[str, str] | None, data_directory: Path, period: DateRange | None
+    path: Path,
+    columns: Mapping[str, str] | None,
+    data_directory: Path,
+    period: DateRange | None,
+    get_artist_key: Callable[[str], str] = get_credit_key,
 ) -> Counter[TrackRow]:
-    """Return the plays of each track in `path` during `period`. Raise InputError if it has no titles."""
+    """Return the plays of each song in `path` during `period`. Raise InputError if it has no titles.
+
+    `get_artist_key` maps a name as the file spells it to a key that is equal for all names of one artist.
+    """
     with _open_source(path, columns, data_directory) as source:
         for tables in source.table_groups:
-            if plays := count_tracks(tables, period):
+            if plays := count_tracks(tables, period, get_artist_key):
                 return plays
         raise InputError("it has no track titles. Playlists need an export of plays or tracks")
 

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import cache
 
 from ...models import DateRange, TrackRow
-from ...names import get_credit_key, get_name_key
+from ...names import get_name_key
 from ..formats import Format
 from ..parsers.table import Table
 from ..summary import ReadSummary
@@ -38,7 +38,9 @@ _SELECTED = "selected"
 _SPOTIFY_TRACK_ID = re.compile(r"(?:https://open\.spotify\.com/track/)?([0-9A-Za-z]{22})(?:\?.*)?")
 
 
-def count_tracks(tables: Sequence[Table], period: DateRange | None) -> Counter[TrackRow]:
+def count_tracks(
+    tables: Sequence[Table], period: DateRange | None, get_artist_key: Callable[[str], str]
+) -> Counter[TrackRow]:
     """Return the plays of each titled track in `tables`, within `period` if given."""
     summary = ReadSummary()
     readers: dict[tuple[Format, tuple[str, ...]], RowReader] = {}
@@ -48,7 +50,7 @@ def count_tracks(tables: Sequence[Table], period: DateRange | None) -> Counter[T
             skip_rules = table.format.skip_rules + table.format.track_skip_rules
             format, track_keys = replace(table.format, skip_rules=skip_rules), _find_track_keys(table)
             files += readers.setdefault((format, track_keys), RowReader(format, summary, track_keys)).read_table(table)
-    get_artist_key = cache(get_credit_key)
+    get_artist_key = cache(get_artist_key)
 
     # The merge may drop a play's only row that has a URI in favor of another format's.
     uri_rows: dict[Hashable, dict[TrackRow, None]] = {}
