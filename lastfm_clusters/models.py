@@ -92,6 +92,7 @@ class TrackRow(NamedTuple):
     album: str
     isrc: str
     uri: str
+    duration_ms: int = 0
 
 
 class TagLookupResult(NamedTuple):

@@ -26,6 +26,7 @@ _HEADER_NAMES = {
     "track": f"{_TITLE_HEADERS} album albumname name",
 }
 _AMBIGUOUS_ARTIST_HEADERS = ("description", "name")
+_TRACK_NUMBER = re.compile(r"([A-H]?\d[\d/.-]*)?")
 _NON_COUNT_HEADER = re.compile(
     r"|no|nr|index|unnamed0|row|pos|position|place|formed|founded|born|.*(number|rank|id|year|date|duration.*)"
 )
@@ -88,8 +89,10 @@ def is_header_row(cells: Sequence[str]) -> bool:
     return len(detect_roles(cells)) > 1 or "artist" in map(str.casefold, cells)
 
 
-def infer_format(header: Sequence[str], numeric_keys: Sequence[str]) -> tuple[Format, list[str]]:
-    """Return the format implied by `header`, and the unused columns that may hold counts or tags."""
+def infer_format(
+    header: Sequence[str], numeric_keys: Sequence[str], rows: Sequence[Sequence[str]] = ()
+) -> tuple[Format, list[str]]:
+    """Return the format implied by `header` and sample `rows`, and the unused columns that may hold counts or tags."""
     roles = detect_roles(header)
     stems = {role: _get_stem(cell) for role, cell in roles.items()}
     header_stems = list(map(_get_stem, header))
@@ -126,7 +129,12 @@ def infer_format(header: Sequence[str], numeric_keys: Sequence[str]) -> tuple[Fo
             f"the column {unused_keys[0]!r} is numeric. If it holds play counts, use "
             f"--columns '{assignment},plays={unused_keys[0]}'; if not, --columns '{assignment}'"
         )
-    optional_roles = {"title": f"{_TITLE_HEADERS} name" if "track" in roles else "", "genre": "genre genres"}
+    title_names = f"{_TITLE_HEADERS} name" if "track" in roles else ""
+    if stems.get("track") == "track":
+        cells = [cell for row in rows for key, cell in zip(header, row, strict=False) if key == roles["track"]]
+        if roles["track"] in numeric_keys or 2 * len(list(filter(_TRACK_NUMBER.fullmatch, cells))) > len(cells):
+            title_names = f"{title_names.removeprefix('track ')} track"
+    optional_roles = {"title": title_names, "genre": "genre genres"}
     for role, names in optional_roles.items():
         if cell := _find_header_cell(header, names):
             roles[role] = cell

@@ -12,7 +12,7 @@ from typing import NamedTuple
 LIST_SEPARATOR = "\x1f"
 """Joins the items of a JSON list into one cell."""
 
-_TOPIC_SUFFIX = re.compile(
+TOPIC_SUFFIX = re.compile(
     r"\s[-–—]\s(topic|topik|th?[eéè]ma|temat|temă|thème|sujet|subiect|onderwerp|ämne|emne|aihe|konu|chủ đề"
     r"|тема|θέμα|נושא|موضوع|विषय|หัวข้อ|トピック|주제|主题|主題)$",
     re.IGNORECASE,
@@ -69,7 +69,7 @@ def parse_artist_before_dash(cell: str) -> list[str]:
 def parse_channel_name(cell: str) -> list[str]:
     """Return the first YouTube channel in `cell`, without its localized ` - Topic` suffix."""
     channel = cell.partition(LIST_SEPARATOR)[0]
-    name = _TOPIC_SUFFIX.sub("", channel)
+    name = TOPIC_SUFFIX.sub("", channel)
     # YouTube's catch-all channel keeps its suffix, which distinguishes it from a band called Release.
     return ["Release - Topic" if name == "Release" != channel else name]
 
@@ -165,10 +165,15 @@ class Format:
     """The track's title, which identifies a play together with its time and artist."""
     title_prefix: str = ""
     """A regular expression for text before the title, which playlists omit."""
+    has_video_titles: bool = False
+    """Whether titles and artists are YouTube's videos and channels, which `videos.py` converts."""
     album_key: str = ""
-    """The track's album, if its key is not one of the usual names in `tracks.py`."""
+    """This and the next five are a track's details, if their keys are not the usual ones in `tracks.py`."""
+    isrc_key: str = ""
     uri_key: str = ""
-    """The same for the track's Spotify URI or id."""
+    url_key: str = ""
+    milliseconds_key: str = ""
+    seconds_key: str = ""
     genre_key: str = ""
     """The track's or the artist's genres, separated by commas or semicolons."""
     tag_key: str = ""
@@ -344,6 +349,7 @@ FORMATS = (
         title_key="2",
         album_key="6",
         uri_key="1",
+        milliseconds_key="13",
     ),
     replace(
         _EXPORTIFY,
@@ -384,6 +390,12 @@ FORMATS = (
         artist_keys=("track_metadata.artist_name",),
         date_keys=("listened_at",),
         title_key="track_metadata.track_name",
+        album_key="track_metadata.release_name",
+        isrc_key="track_metadata.additional_info.isrc",
+        uri_key="track_metadata.additional_info.spotify_id",
+        url_key="track_metadata.additional_info.origin_url",
+        milliseconds_key="track_metadata.additional_info.duration_ms",
+        seconds_key="track_metadata.additional_info.duration",
         credits_key="track_metadata.mbid_mapping.artists.artist_credit_name",
         mbid_key="track_metadata.mbid_mapping.artist_mbids",
     ),
@@ -412,6 +424,7 @@ FORMATS = (
         date_keys=("7",),
         title_key="3",
         album_key="2",
+        seconds_key="5",
         skip_rules=(SkipRule("unfinished play", ("6",), lambda rating: rating == "S"),),
         quoting=csv.QUOTE_NONE,
     ),
@@ -454,6 +467,7 @@ FORMATS = (
         title_key="Name",
         genre_key="Genre",
         plays_key="Play Count",
+        milliseconds_key="Total Time",
         skip_rules=(SkipRule("podcast or film", _APPLE_MEDIA_FLAGS, lambda *flags: "true" in flags),),
     ),
     *(
@@ -513,7 +527,8 @@ FORMATS = (
         split_artists=parse_channel_name,
         date_keys=("time",),
         title_key="title",
-        title_prefix="Watched ",
+        has_video_titles=True,
+        track_skip_rules=(SkipRule("removed video", ("subtitles.name",), operator.not_),),
         skip_rules=(
             SkipRule("video", ("header",), lambda header: header.split() != ["YouTube", "Music"]),
             SkipRule("advert", ("details.name",), lambda detail: "Google" in detail),

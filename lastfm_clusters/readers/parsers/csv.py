@@ -238,8 +238,9 @@ def _infer_table_from_header(file: InputFile, samples: list[RowSample], match: _
     if not candidates:
         return None
     _, sample, line_number, header = max(candidates, key=itemgetter(0))
-    numeric_indices = find_numeric_columns([cells for number, cells in sample.rows.items() if number > line_number])
-    format, unused_keys = infer_format(header, [header[index] for index in numeric_indices if index < len(header)])
+    rows = [cells for number, cells in sample.rows.items() if number > line_number]
+    numeric_keys = [header[index] for index in find_numeric_columns(rows) if index < len(header)]
+    format, unused_keys = infer_format(header, numeric_keys, rows)
     return DelimitedTable(file, format, header, sample.delimiter, line_number, unused_keys=unused_keys)
 
 

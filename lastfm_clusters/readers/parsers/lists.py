@@ -14,16 +14,16 @@ NAME_LIST_FORMAT = build_generic_format({"artist": "artist"})
 _COUNT_LIST_FORMAT = build_generic_format({"artist": "artist", "plays": "plays"})
 _TITLES_FORMAT = build_generic_format({"artist": "artist", "title": "title"})
 _TRACK_LIST_FORMAT = replace(_TITLES_FORMAT, name="List of 'Artist - Title'")
-_M3U_FORMAT = replace(_TITLES_FORMAT, name="M3U playlist", kind=FormatKind.LIBRARY)
+_M3U_FORMAT = replace(_TITLES_FORMAT, name="M3U playlist", kind=FormatKind.LIBRARY, seconds_key="seconds")
 
-# Each pattern has two groups: the artist, and the play count or the title, which may be empty.
+# The last two groups of each pattern are the artist, and the play count or the title, which may be empty.
 _LINE_PATTERNS = {
     NAME_LIST_FORMAT: re.compile("(.+)()", re.DOTALL),
     _TRACK_LIST_FORMAT: re.compile(r"(.+?)\s[-–—]\s(?!Topic$)(.+)"),
     _COUNT_LIST_FORMAT: re.compile(
         r"(.+?)(?:\s[-–—]\s|: | \()(?!(?:19|20)\d\d\)?$)(\d[\d,.]*)(?: plays?| scrobbles?)?\)?"
     ),
-    _M3U_FORMAT: re.compile(r"#EXTINF:[^,]*,\s*(.+?)\s[-–—]\s(.+)"),
+    _M3U_FORMAT: re.compile(r"#EXTINF:([^,]*),\s*(.+?)\s[-–—]\s(.+)"),
 }
 _BULLET_MARKER = re.compile(r"([-*+]\s+|[•◦▪‣·–]\s*)(\[[ xX]\]\s+)?")
 _NUMBER_MARKER = re.compile(r"#?\d{1,5}[.):]\s+")
@@ -51,8 +51,8 @@ class LineTable(Table):
         super().__init__(file, self._detect_format(items), ("artist", "plays", "title"))
 
     def make_getter(self, key: str) -> Callable[[tuple[str, str]], str]:
-        """Return a function that extracts `artist`, `plays` or `title` from a row."""
-        return itemgetter(0 if key == "artist" else 1)
+        """Return a function that extracts `artist`, `plays`, `title` or an M3U's `seconds` from a row."""
+        return itemgetter({"seconds": 0, "artist": -2}.get(key, -1))
 
     def iter_numbered_rows(self) -> Iterator[tuple[int, tuple[str, ...]]]:
         """Yield each item with its line number, and count the skipped lines."""
