@@ -308,6 +308,7 @@ FORMATS = (
         artist_keys=("master_metadata_album_artist_name",),
         date_keys=("ts",),
         title_key="master_metadata_track_name",
+        album_key="master_metadata_album_album_name",
         skip_rules=(
             SkipRule("podcast", ("episode_name",), bool),
             SkipRule("audiobook chapter", ("audiobook_title",), bool),

@@ -16,15 +16,7 @@ from .rows import Entry, FileRows, RowReader
 from .videos import convert_videos
 
 # The usual keys of a track's details, which apply to every format.
-_ALBUM_KEYS = (
-    "master_metadata_album_album_name",
-    "Album Name",
-    "Album Title",
-    "album.#text",
-    "album",
-    "track.albumName",
-    "track.album.albumtitle",
-)
+_ALBUM_KEYS = ("Album Name", "Album Title", "album.#text", "album", "track.albumName", "track.album.albumtitle")
 _URI_KEYS = ("spotify_track_uri", "Track URI", "Spotify URI", "track.trackUri", "uri")
 _MILLISECONDS_KEYS = ("Duration (ms)", "Track Duration (ms)", "Media Duration In Milliseconds")
 _SECONDS_KEYS = ("Track Duration", "track.length", "Length")
