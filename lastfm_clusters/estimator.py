@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_matrix
 
 from .analysis.features import build_feature_rows
@@ -19,7 +19,7 @@ from .kmeans.lloyd import assign_points
 from .kmeans.points import Points
 from .kmeans.preprocessing import transform_cosine
 from .kmeans.sparse import Matrix
-from .kmeans.validation import FeatureTable, align_columns
+from .kmeans.validation import FeatureTable, align_columns, validate_sample_weight
 from .models import Artist, Record, Snapshot, Tags, assign_ranks, is_dataframe
 from .readers.parsers.memory import validate_tags
 from .tags.filter import filter_snapshot
@@ -44,7 +44,7 @@ TagRows = Iterable[Tags] | Iterable[Record] | Mapping[str, Tags]
 class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
     """K-Means with the search of `lastfm_clusters.fit` instead of scikit-learn's restarts.
 
-    `sample_weight` is not supported, and no cluster is ever empty.
+    No cluster is ever empty.
 
     Args:
         n_clusters: The number of clusters: from 1 to the number of distinct rows, and at most 500.
@@ -55,7 +55,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         labels_: Each training row's cluster, with shape (n_samples,), numbered by descending size.
         cluster_centers_: The centroids, with shape (n_clusters, n_features). `predict`, `transform` and `score`
             read them on each call.
-        inertia_: The sum of the training rows' squared distances to their centroids.
+        inertia_: The weighted sum of the training rows' squared distances to their centroids.
         n_features_in_: The number of features seen by `fit`.
         feature_names_in_: The column names seen by `fit`, if `X` had string column names.
     """
@@ -64,12 +64,14 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         self.n_clusters = n_clusters
         self.random_state = random_state
 
-    def fit(self, X: Any, y: object = None) -> Self:
+    @limit_blas_threads()
+    def fit(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Cluster the rows of `X`, and return the fitted estimator.
 
         Args:
             X: An array-like or a sparse matrix with shape (n_samples, n_features).
             y: Ignored.
+            sample_weight: A weight of 0 or more for each row, as for `lastfm_clusters.fit`.
 
         Raises:
             ValueError: If `X` or a parameter is invalid, or `X` has fewer than `n_clusters` distinct rows.
@@ -81,12 +83,12 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         seed = self.random_state
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(MAX_SEED)
-        dataset = Dataset(FeatureTable.from_data(rows))
+        dataset = Dataset(FeatureTable.from_data(rows), sample_weight=sample_weight)
         self.labels_: IntArray = dataset.search_labels(self.n_clusters, int(seed))
-        predictor, errors = dataset.build_predictor(self.labels_)
         self._preprocessor = dataset.preprocessor
-        self.cluster_centers_: FloatArray = dataset.preprocessor.unscale_points(predictor.centroids)
-        self.inertia_ = sum_sorted(errors)
+        centroids, errors = dataset.points.compute_centroids_and_errors(self.labels_)
+        self.cluster_centers_: FloatArray = self._preprocessor.unscale_points(centroids)
+        self.inertia_ = sum_sorted(dataset.points.weights * self._preprocessor.unscale_squared_distances(errors))
         return self
 
     @limit_blas_threads()
@@ -102,10 +104,11 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         return np.sqrt(points.compute_squared_distances(centroids).T) * self._preprocessor.scale
 
     @limit_blas_threads()
-    def score(self, X: Any, y: object = None) -> float:
-        """Return the negative SSE of `X` with respect to the nearest centroids. `y` is ignored."""
+    def score(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> float:
+        """Return the negative weighted SSE of `X` with respect to the nearest centroids. `y` is ignored."""
         _, errors = assign_points(*self._preprocess_rows_and_centers(X))
-        return -sum_sorted(self._preprocessor.unscale_squared_distances(errors))
+        weights = validate_sample_weight(sample_weight, len(errors))
+        return -sum_sorted(weights * self._preprocessor.unscale_squared_distances(errors))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -119,8 +122,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     def _preprocess_rows_and_centers(self, X: Any) -> tuple[Points, Points]:
         check_is_fitted(self)
         rows = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
-        transform_rows = self._preprocessor.transform_rows
-        return transform_rows(rows), transform_rows(np.asarray(self.cluster_centers_))
+        tables = map(FeatureTable.from_data, (rows, np.asarray(self.cluster_centers_)))
+        points, centroids = map(self._preprocessor.transform_table, tables)
+        return points, centroids
 
 
 class GenreVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]

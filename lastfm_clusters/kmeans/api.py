@@ -5,15 +5,17 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from numbers import Real
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 from numpy.random import default_rng
+from numpy.typing import ArrayLike
 
 from ..config import MAX_ITERATIONS, MAX_K, MIN_K, TOLERANCE, validate_distance_name
 from ..exceptions import InputError, validate_choice, validate_integer
 from . import lloyd
-from .arrays import IntArray
-from .dataset import Dataset, limit_blas_threads, sum_sorted
+from .arrays import FloatArray, IntArray
+from .dataset import Dataset, limit_blas_threads, predict_labels, sum_sorted
 from .distance_functions import DistanceFunction, FunctionAdapter, euclidean_distance
 from .metrics import Score, Sweep, build_sweep, compute_silhouettes
 from .validation import Data, FeatureTable
@@ -36,7 +38,7 @@ class Clustering:
     labels: list[int]
     sse: float
     _means: FeatureTable = field(repr=False)
-    _predict_labels: Callable[[Data], IntArray] = field(repr=False)
+    _predict_labels: Callable[[FeatureTable], IntArray] = field(repr=False)
 
     @cached_property
     def centroids(self) -> list[dict[str, float]]:
@@ -57,12 +59,22 @@ class Clustering:
         Args:
             data: Rows of any type that `fit` accepts. The features of dicts, Records and DataFrames are
                 matched by name. Unknown ones are ignored, except by a distance function, which gets dicts as
-                they are. An array or a sparse matrix must have the clustered columns, in the same order.
+                they are. An array or a sparse matrix must have the clustered columns, in the same order, and
+                is rejected if the clustered rows were dicts with names as keys.
 
         Raises:
             ValueError: If `data` is invalid or lacks required columns.
         """
-        labels: list[int] = self._predict_labels(data).tolist()
+        table = FeatureTable.from_data(data, allow_empty=True)
+        has_named_keys = self._means.input_type == "dicts" and not all(
+            isinstance(key, Real) or str(key).isdecimal() for key in self._means.features
+        )
+        if has_named_keys and table.input_type in ("array", "sparse"):
+            raise InputError(
+                "The clustered rows were dicts with names as keys, so an array's columns cannot be matched to "
+                "the features. Pass dicts or a DataFrame."
+            )
+        labels: list[int] = self._predict_labels(table).tolist()
         return labels
 
 
@@ -72,9 +84,9 @@ class LloydOptions:
 
     k: int
     seed: int
-    init: str | Data
-    max_iterations: int
-    tolerance: float
+    init: str | Data = "k-means++"
+    max_iterations: int = MAX_ITERATIONS
+    tolerance: float = TOLERANCE
 
 
 @limit_blas_threads()
@@ -87,8 +99,9 @@ def fit(
     seed: int = 0,
     algorithm: str = "search",
     init: str | Data | None = None,
-    max_iterations: int = MAX_ITERATIONS,
-    tolerance: float = TOLERANCE,
+    max_iterations: int | None = None,
+    tolerance: float | None = None,
+    sample_weight: ArrayLike | None = None,
 ) -> Clustering:
     """Partition the rows of `data` into exactly `k` clusters with a low sum of squared errors (SSE).
 
@@ -106,8 +119,10 @@ def fit(
             count; or "lloyd", one run of Lloyd's algorithm.
         init: For "lloyd" only. "k-means++" (the default), "random", "bounding-box", or `k` initial
             centroids as dicts or an array, to which `weighting` is not applied.
-        max_iterations: For "lloyd" only. The maximum number of iterations.
-        tolerance: For "lloyd" only. Stop when the norm of the centroids' movement is at most this.
+        max_iterations: For "lloyd" only. The maximum number of iterations, by default 300.
+        tolerance: For "lloyd" only. Stop when the centroids' movement is at most this, by default 1e-4.
+        sample_weight: A weight of 0 or more for each row, in the centroids and the SSE. An integer weight equals
+            repeating the row. A row of weight 0 gets the label of its nearest centroid.
 
     Returns:
         A `Clustering` with `labels`, `centroids`, `sse` and `predict`.
@@ -116,29 +131,43 @@ def fit(
         ValueError: If the data or a parameter is invalid.
     """
     validate_choice(("search", "lloyd"), algorithm, "algorithm")
-    table = FeatureTable.from_data(data)
-    lloyd_options = LloydOptions(k, seed, "k-means++" if init is None else init, max_iterations, tolerance)
+    keywords: dict[str, Any] = {"init": init, "max_iterations": max_iterations, "tolerance": tolerance}
+    keywords = {name: value for name, value in keywords.items() if value is not None}
+    if algorithm == "search" and keywords:
+        name = next(iter(keywords))
+        raise InputError(f'{name} is not supported with algorithm="search". Pass algorithm="lloyd" or omit {name}.')
+    table, options = FeatureTable.from_data(data), LloydOptions(k, seed, **keywords)
     if algorithm == "lloyd" and callable(distance):
-        return _fit_with_function(Dataset(table, "euclidean", weighting), distance, lloyd_options)
-    dataset = Dataset(table, validate_distance_name(distance), weighting)
-    if algorithm == "lloyd":
-        labels = lloyd.get_final_labels(iterate_lloyd(dataset, lloyd_options))
-    elif init is None:
-        labels = dataset.search_labels(k, seed)
-    else:
-        raise InputError('init is not supported with algorithm="search". Pass algorithm="lloyd" or omit init.')
-    predictor, errors = dataset.build_predictor(labels)
-    return Clustering(labels.tolist(), sum_sorted(errors), table.compute_means(labels), predictor.predict_labels)
+        return _fit_with_function(Dataset(table, "euclidean", weighting, sample_weight), distance, options)
+    dataset = Dataset(table, validate_distance_name(distance), weighting, sample_weight)
+    labels = _run_lloyd(dataset, options) if algorithm == "lloyd" else dataset.search_labels(k, seed)
+    centroids, errors = dataset.points.compute_centroids_and_errors(labels)
+    errors = dataset.preprocessor.unscale_squared_distances(errors)
+    return _build_clustering(dataset, labels, errors, partial(predict_labels, dataset.preprocessor, centroids))
 
 
 def _fit_with_function(dataset: Dataset, function: DistanceFunction, options: LloydOptions) -> Clustering:
-    table, points = dataset.table, dataset.points
-    adapter = FunctionAdapter(function, dataset.preprocessor, table.omits_zeros)
-    rows = adapter.build_rows(table, points)
-    labels = lloyd.get_final_labels(iterate_lloyd(dataset, options, adapter.bind_rows(rows)))
-    centroids = lloyd.update_centroids(points, labels)
-    sse = sum_sorted(adapter.compute_squared_errors(rows, centroids, labels))
-    return Clustering(labels.tolist(), sse, table.compute_means(labels), partial(adapter.predict_labels, centroids))
+    adapter = FunctionAdapter(function, dataset.preprocessor, dataset.table.omits_zeros)
+    rows = adapter.build_rows(dataset.table, dataset.points)
+    labels = _run_lloyd(dataset, options, partial(adapter.measure_distances, rows))
+    centroids = lloyd.update_centroids(dataset.points, labels)
+    errors = adapter.compute_squared_errors(rows, centroids, labels)
+    return _build_clustering(dataset, labels, errors, partial(adapter.predict_labels, centroids))
+
+
+def _run_lloyd(
+    dataset: Dataset, options: LloydOptions, measure_distances: lloyd.MeasureDistances | None = None
+) -> IntArray:
+    labels = lloyd.get_final_labels(iterate_lloyd(dataset, options, measure_distances))
+    return dataset.fill_missing_labels(labels, measure_distances)
+
+
+def _build_clustering(
+    dataset: Dataset, labels: IntArray, errors: FloatArray, predict: Callable[[FeatureTable], IntArray]
+) -> Clustering:
+    weights = dataset.points.weights
+    means = dataset.table.compute_means(labels, weights)
+    return Clustering(labels.tolist(), sum_sorted(weights * errors), means, predict)
 
 
 def choose_k(
@@ -207,7 +236,8 @@ def iterate_lloyd(
             initialize = lloyd.INITIALIZERS[validate_choice(lloyd.INITIALIZERS, options.init, "init")]
             centroids = initialize(points, k, measure_distances, default_rng(options.seed))
         else:
-            centroids = dataset.preprocessor.transform_rows(options.init, apply_weighting=False)
+            table = FeatureTable.from_data(options.init, allow_empty=True)
+            centroids = dataset.preprocessor.transform_table(table, apply_weighting=False)
             if len(centroids) != k:
                 raise InputError(f"init has {len(centroids)} centroids, but k is {k}.")
         scaled_tolerance = float(tolerance) / dataset.preprocessor.scale

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
 from ..config import MAX_ITERATIONS, validate_distance_name
@@ -14,12 +15,12 @@ from ..exceptions import InputError, validate_choice, validate_integer
 from . import lloyd
 from .arrays import FloatArray, IntArray
 from .points import Points
-from .preprocessing import DISTANCES, WEIGHTINGS, Preprocessor, fit_preprocessor, round_up_to_power_of_two
+from .preprocessing import WEIGHTINGS, Preprocessor, fit_preprocessor, round_up_to_power_of_two
 from .projection import Projection, compute_pca
 from .search.objective import Partition, Problem
-from .search.problem import build_problem, compute_canonical_order, shrink_gaps
+from .search.problem import build_problem, compute_canonical_order, get_weight_unit, shrink_gaps
 from .search.search import refine_from_labels, search_partition
-from .validation import Data, FeatureTable
+from .validation import Data, FeatureTable, validate_sample_weight
 
 # The search's memory grows with the product of the row count and k.
 MAX_CLUSTER_COUNT = 500
@@ -34,17 +35,10 @@ def limit_blas_threads() -> Iterator[None]:
         yield
 
 
-@dataclass(frozen=True, eq=False)
-class Predictor:
-    """A nearest-centroid classifier. It holds no reference to the clustered rows."""
-
-    preprocessor: Preprocessor
-    centroids: Points
-
-    def predict_labels(self, data: Data) -> IntArray:
-        """Return the label of the nearest centroid for each row of `data`."""
-        labels, _ = lloyd.assign_points(self.preprocessor.transform_rows(data), self.centroids)
-        return labels
+def predict_labels(preprocessor: Preprocessor, centroids: Points, table: FeatureTable) -> IntArray:
+    """Return the label of the nearest of `centroids` for each row of `table`."""
+    labels, _ = lloyd.assign_points(preprocessor.transform_table(table), centroids)
+    return labels
 
 
 class Dataset:
@@ -54,12 +48,19 @@ class Dataset:
     """
 
     @limit_blas_threads()
-    def __init__(self, table: FeatureTable, distance: str = "euclidean", weighting: str = "frequency") -> None:
+    def __init__(
+        self,
+        table: FeatureTable,
+        distance: str = "euclidean",
+        weighting: str = "frequency",
+        sample_weight: ArrayLike | None = None,
+    ) -> None:
         validate_distance_name(distance)
         validate_choice(WEIGHTINGS, weighting, "weighting")
+        weights = validate_sample_weight(sample_weight, table.matrix.row_count)
         self.table = table
-        self.preprocessor, self.points = fit_preprocessor(table, DISTANCES[distance], WEIGHTINGS[weighting])
-        self._order = compute_canonical_order(self.points.matrix)
+        self.preprocessor, self.points = fit_preprocessor(table, distance, weighting, weights)
+        self._order = compute_canonical_order(self.points)
         self.row_ranks = self._order.row_ranks
         """Each row's index among the distinct rows in canonical order."""
 
@@ -68,7 +69,7 @@ class Dataset:
 
     @property
     def distinct_row_count(self) -> int:
-        """The number of distinct points, which is the upper bound of k."""
+        """The number of distinct points of positive weight, which is the upper bound of k."""
         return len(self._order.rows)
 
     def validate_parameters(self, k: int, seed: int) -> None:
@@ -78,7 +79,7 @@ class Dataset:
         if k > self.distinct_row_count:
             raise InputError(
                 f"k is {k}, but there are only {self.distinct_row_count} distinct rows among the "
-                f"{len(self)} to cluster. Choose a k of at most {self.distinct_row_count}."
+                f"{np.count_nonzero(self.points.weights)} to cluster. Choose a k of at most {self.distinct_row_count}."
             )
         if k > MAX_CLUSTER_COUNT:
             raise InputError(f"k is {k}, but at most {MAX_CLUSTER_COUNT} clusters are supported.")
@@ -94,7 +95,7 @@ class Dataset:
         """Return `k` clusters refined by Hartigan's method from `initial_labels` (-1 if unassigned)."""
         self.validate_parameters(k, seed)
         distinct_labels = np.zeros(self.distinct_row_count, np.intp)
-        np.maximum.at(distinct_labels, self.row_ranks, self._fill_missing_labels(initial_labels))
+        np.maximum.at(distinct_labels, self.row_ranks, self.fill_missing_labels(initial_labels))
         return self._run_solver(lambda problem: refine_from_labels(problem, distinct_labels, k, seed))
 
     @limit_blas_threads()
@@ -104,30 +105,25 @@ class Dataset:
         It moves fewer points than `refine_labels`: only those that are nearer to another centroid.
         """
         points = self.points
-        centroids = lloyd.update_centroids(points, self._fill_missing_labels(initial_labels))
+        centroids = lloyd.update_centroids(points, self.fill_missing_labels(initial_labels))
         iterations = lloyd.run_iterations(points, centroids, points.compute_squared_distances, MAX_ITERATIONS, 0)
         return self._renumber_by_size(lloyd.get_final_labels(iterations))
 
     @limit_blas_threads()
-    def build_predictor(self, labels: IntArray) -> tuple[Predictor, FloatArray]:
-        """Return the predictor for `labels`, and each row's squared error."""
-        centroids, errors = self.points.compute_centroids_and_errors(labels)
-        return Predictor(self.preprocessor, centroids), self.preprocessor.unscale_squared_distances(errors)
-
     def compute_squared_errors(self, labels: IntArray) -> FloatArray:
         """Return each point's squared distance to its centroid."""
-        _, errors = self.build_predictor(labels)
-        return errors
+        _, errors = self.points.compute_centroids_and_errors(labels)
+        return self.preprocessor.unscale_squared_distances(errors)
 
     def compute_sse(self, labels: IntArray) -> float:
-        """Return the sum of squared errors."""
-        return sum_sorted(self.compute_squared_errors(labels))
+        """Return the weighted sum of squared errors."""
+        return sum_sorted(self.points.weights * self.compute_squared_errors(labels))
 
     @limit_blas_threads()
     def compute_scaled_sse(self, labels: IntArray) -> float:
         """Return the SSE in the units of `points`, where it does not underflow for tiny values."""
         _, errors = self.points.compute_centroids_and_errors(labels)
-        return sum_sorted(errors)
+        return sum_sorted(self.points.weights * errors)
 
     @limit_blas_threads()
     def compute_centroids(self, labels: IntArray) -> FloatArray:
@@ -147,8 +143,8 @@ class Dataset:
     @limit_blas_threads()
     def predict(self, data: Data, labels: IntArray) -> IntArray:
         """Return, for each row of `data`, the label of the nearest centroid of `labels`."""
-        predictor, _ = self.build_predictor(labels)
-        return predictor.predict_labels(data)
+        centroids = lloyd.update_centroids(self.points, labels)
+        return predict_labels(self.preprocessor, centroids, FeatureTable.from_data(data))
 
     @limit_blas_threads()
     def project_to_plane(self, rows: IntArray, iteration_count: int) -> Projection:
@@ -185,26 +181,30 @@ class Dataset:
             if not 0 < sse < previous_sse / 2:
                 break
             # Rounding the bound removes its dependence on the order of summation.
-            shrunk = shrink_gaps(self.points, round_up_to_power_of_two(sse))
-            column_sums = shrunk.matrix.take_rows(self._order.rows).compute_column_sums(self._order.row_counts)
-            order = replace(self._order, column_means=column_sums / len(self))
+            shrunk = shrink_gaps(self.points, round_up_to_power_of_two(sse / get_weight_unit(self.points.weights)))
+            column_sums = shrunk.matrix.take_rows(self._order.rows).compute_column_sums(self._order.weights)
+            order = replace(self._order, column_means=column_sums / self._order.weights.sum())
             partition = solve(build_problem(shrunk, order, np.float64))
             labels = min(partition.labels[self.row_ranks], labels, key=self.compute_scaled_sse)
             previous_sse = sse
-        return self._renumber_by_size(labels)
+        return self.fill_missing_labels(self._renumber_by_size(labels))
 
-    def _fill_missing_labels(self, partial_labels: IntArray) -> IntArray:
-        """Return consecutive labels, with each point labeled -1 assigned to its nearest centroid."""
-        labeled_rows = (partial_labels >= 0).nonzero()[0]
+    def fill_missing_labels(
+        self, partial_labels: IntArray, measure_distances: lloyd.MeasureDistances | None = None
+    ) -> IntArray:
+        """Return consecutive labels, with each point of label -1 or weight 0 assigned to its nearest centroid."""
+        labeled_rows = np.flatnonzero((partial_labels >= 0) & (self.points.weights > 0))
         _, known_labels = np.unique(partial_labels[labeled_rows], return_inverse=True)
+        if len(labeled_rows) == len(self):
+            return known_labels
         centroids = lloyd.update_centroids(self.points.take_rows(labeled_rows), known_labels)
-        labels, _ = lloyd.assign_points(self.points, centroids)
+        labels, _ = lloyd.assign_points(self.points, centroids, measure_distances)
         labels[labeled_rows] = known_labels
         return labels
 
     def _renumber_by_size(self, labels: IntArray) -> IntArray:
-        """Number the clusters by descending size. The canonical order breaks ties."""
-        sizes = np.bincount(labels)
+        """Number the clusters by descending total weight. The canonical order breaks ties."""
+        sizes = np.bincount(labels, self.points.weights)
         min_ranks = np.full(len(sizes), len(labels))
         np.minimum.at(min_ranks, labels, self.row_ranks)
         return np.lexsort([min_ranks, -sizes]).argsort()[labels]

@@ -125,31 +125,29 @@ class Dense:
         cluster_count = sums.shape[1]
         block_size = max(MIN_PRODUCT_ROWS, 2 * BLOCK_CELLS // max(self.column_count, cluster_count))
         identity = _get_identity_matrix(cluster_count)
-        for start in range(0, self.row_count, block_size):
-            block = slice(start, start + block_size)
+        for block in split_range(self.row_count, block_size):
             membership = identity.take(targets[block], axis=0)
             if sources is not None:
                 membership -= identity.take(sources[block], axis=0)
             membership *= weights[block, None]
             sums += self.values[block].astype(float, copy=False).T.dot(membership)
 
-    def sum_by_label(self, labels: IntArray) -> "Dense":
-        """Return a matrix whose row c is the sum of the rows with label c."""
+    def sum_by_label(self, labels: IntArray, weights: FloatArray) -> "Dense":
+        """Return a matrix whose row c is the weighted sum of the rows with label c."""
         sums = np.zeros((self.column_count, labels.max() + 1))
-        self.accumulate_rows(sums, np.ones(self.row_count), labels)
+        self.accumulate_rows(sums, weights, labels)
         return Dense(np.ascontiguousarray(sums.T))
 
-    def compute_means_and_errors(self, labels: IntArray) -> tuple["Dense", FloatArray]:
-        """Return each label's mean, and each row's squared distance to the mean of its label."""
-        sizes = np.bincount(labels)
+    def compute_means_and_errors(self, labels: IntArray, weights: FloatArray) -> tuple["Dense", FloatArray]:
+        """Return each label's weighted mean, and each row's squared distance to the mean of its label."""
+        sizes = np.bincount(labels, weights)
         reference_rows = np.zeros(len(sizes), np.intp)
-        reference_rows[labels] = np.arange(self.row_count)
+        reference_rows[labels[weights > 0]] = weights.nonzero()[0]
         # Summing the differences from one member keeps the precision of a cluster far from the origin.
         references = self.values[reference_rows]
         sums = np.zeros((self.column_count, len(sizes)))
         for block in self._split_rows():
-            residuals = self._compute_residuals(block, references, labels)
-            residuals.accumulate_rows(sums, np.ones(residuals.row_count), labels[block])
+            self._compute_residuals(block, references, labels).accumulate_rows(sums, weights[block], labels[block])
         means = references + (sums / sizes).T
         errors = [self._compute_residuals(block, means, labels).compute_squared_norms() for block in self._split_rows()]
         return Dense(means), np.concatenate(errors)

@@ -10,10 +10,10 @@ import numpy as np
 
 from ..exceptions import InputError
 from .arrays import FloatArray, IntArray, split_range
-from .lloyd import DENSE_BLOCK_ROWS, MeasureDistances, assign_points
+from .lloyd import DENSE_BLOCK_ROWS, assign_points
 from .points import Points
 from .preprocessing import Preprocessor
-from .validation import Data, FeatureTable, match_feature_names
+from .validation import FeatureTable, match_feature_names
 
 Features = Mapping[str, float]
 DistanceFunction = Callable[[Features, Features], float]
@@ -47,21 +47,16 @@ class FunctionAdapter:
     omits_zeros: bool
     """Whether the clustered rows omit features that are zero, in which case the centroids do too."""
 
-    def bind_rows(self, rows: Sequence[Features]) -> MeasureDistances:
-        """Return the `MeasureDistances` of `rows`, which come from `build_rows`."""
-        return partial(self._measure_distances, rows)
-
     def compute_squared_errors(self, rows: Sequence[Features], centroids: Points, labels: IntArray) -> FloatArray:
         """Return each row's squared distance to the centroid of its label."""
         centroid_dicts = self._convert_to_dicts(centroids)
         pairs = zip(rows, labels, strict=True)
         return np.array([self._compute_squared_distance(row, centroid_dicts[label]) for row, label in pairs])
 
-    def predict_labels(self, centroids: Points, data: Data) -> IntArray:
-        """Return the label of the nearest of `centroids` for each row of `data`."""
-        table = FeatureTable.from_data(data, allow_empty=True)
+    def predict_labels(self, centroids: Points, table: FeatureTable) -> IntArray:
+        """Return the label of the nearest of `centroids` for each row of `table`."""
         points = self.preprocessor.transform_table(table)
-        labels, _ = assign_points(points, centroids, self.bind_rows(self.build_rows(table, points)))
+        labels, _ = assign_points(points, centroids, partial(self.measure_distances, self.build_rows(table, points)))
         return labels
 
     def build_rows(self, table: FeatureTable, points: Points) -> Sequence[Features]:
@@ -82,7 +77,8 @@ class FunctionAdapter:
                 dicts.append(dict(zip(features[columns], values[columns].tolist(), strict=True)))
         return dicts
 
-    def _measure_distances(self, rows: Sequence[Features], centroids: Points) -> FloatArray:
+    def measure_distances(self, rows: Sequence[Features], centroids: Points) -> FloatArray:
+        """Return the squared distances to `rows`, which come from `build_rows`, as `MeasureDistances` does."""
         return np.array(
             [
                 [self._compute_squared_distance(row, centroid) for row in rows]

@@ -54,7 +54,7 @@ def run_iterations(
     k = len(centroids)
     for _ in range(max_iterations):
         nearest_labels, squared_errors = assign_points(points, centroids, measure_distances)
-        labels = relocate_empty_clusters(nearest_labels, squared_errors, k)
+        labels = relocate_empty_clusters(nearest_labels, squared_errors, points.weights, k)
         updated_centroids = update_centroids(points, labels)
         movement = measure_movement(centroids, updated_centroids)
         yield Iteration(centroids, nearest_labels, squared_errors, labels, updated_centroids, movement)
@@ -73,19 +73,23 @@ def get_final_labels(iterations: Iterator[Iteration]) -> IntArray:
 
 def initialize_random(points: Points, k: int, measure_distances: MeasureDistances, rng: Generator) -> Points:
     """Return `k` distinct points, sampled uniformly."""
-    distinct_rows = compute_canonical_order(points.matrix).rows
+    distinct_rows = compute_canonical_order(points).rows
     return points.take_rows(rng.choice(distinct_rows, k, replace=False))
 
 
 def initialize_kmeans_plus_plus(points: Points, k: int, measure_distances: MeasureDistances, rng: Generator) -> Points:
-    """Return `k` points, each sampled in proportion to its squared distance to the nearest earlier one."""
-    rows = rng.integers(len(points), size=1)
+    """Return `k` points, each sampled in proportion to its weight times its squared distance to the others."""
+    # Integer weights draw the same row as repeated rows would.
+    total = points.weights.sum()
+    is_integral = total < 2**53 and not (points.weights % 1).any()
+    position = rng.integers(int(total), size=1) if is_integral else rng.uniform(0, total, size=1)
+    rows = points.weights.cumsum().searchsorted(position, side="right")
     squared_errors = np.full(len(points), np.inf)
     while len(rows) < k:
         newest_centroid = points.take_rows(rows[-1:])
         squared_errors = np.minimum(squared_errors, measure_distances(newest_centroid)[0])
         # The smallest positive float keeps the probabilities defined if every error is zero.
-        weights = squared_errors + np.finfo(float).tiny
+        weights = points.weights / total * (squared_errors + np.finfo(float).tiny)
         rows = np.append(rows, rng.choice(len(points), p=weights / weights.sum()))
     return points.take_rows(rows)
 
@@ -95,8 +99,9 @@ def initialize_bounding_box(points: Points, k: int, measure_distances: MeasureDi
     column_count = points.matrix.column_count
     minima = np.full(column_count, np.inf)
     maxima = np.full(column_count, -np.inf)
-    for block in split_range(len(points), DENSE_BLOCK_ROWS):
-        array = points.slice_rows(block).to_array()
+    rows = points.weights.nonzero()[0]
+    for block in split_range(len(rows), DENSE_BLOCK_ROWS):
+        array = points.take_rows(rows[block]).to_array()
         minima = np.minimum(minima, array.min(axis=0))
         maxima = np.maximum(maxima, array.max(axis=0))
     return Points(Dense(rng.uniform(minima, maxima, (k, column_count))), points.centered)
@@ -129,11 +134,16 @@ def assign_points(
     return labels, squared_errors
 
 
-def relocate_empty_clusters(nearest_labels: IntArray, squared_errors: FloatArray, k: int) -> IntArray:
-    """Give each empty cluster, which has no mean, the point with the largest error that is not alone in its own."""
-    labels = nearest_labels.copy()
-    for empty_label in (np.bincount(labels, minlength=k) == 0).nonzero()[0]:
-        is_removable = np.bincount(labels)[labels] > 1
+def relocate_empty_clusters(
+    nearest_labels: IntArray, squared_errors: FloatArray, weights: FloatArray, k: int
+) -> IntArray:
+    """Give each empty cluster, which has no mean, the point with the largest error that is not alone in its own.
+
+    Points of weight 0 do not count.
+    """
+    labels, is_counted = nearest_labels.copy(), weights > 0
+    for empty_label in (np.bincount(labels, is_counted, k) == 0).nonzero()[0]:
+        is_removable = is_counted & (np.bincount(labels, is_counted)[labels] > 1)
         labels[np.where(is_removable, squared_errors, -1).argmax()] = empty_label
     return labels
 
@@ -142,7 +152,7 @@ def relocate_empty_clusters(nearest_labels: IntArray, squared_errors: FloatArray
 
 
 def update_centroids(points: Points, labels: IntArray) -> Points:
-    """Return the mean of the points of each label."""
+    """Return the weighted mean of the points of each label."""
     means, _ = points.compute_centroids_and_errors(labels)
     return means
 

@@ -108,19 +108,21 @@ def build_sweep(
 ) -> Sweep:
     """Return the sweep with its suggested k. The elbow uses `scaled_sses`, which do not underflow."""
     best = max(scores, key=lambda score: -np.inf if score.silhouette is None else score.silhouette)
-    silhouette = best.silhouette or 0
-    is_clear = (
-        len(scores) > 1
-        and silhouette >= CLEAR_SILHOUETTE
-        and _has_gaps(dataset, labelings[scores.index(best)], needs_significance=silhouette < OBVIOUS_SILHOUETTE)
-    )
+    is_clear = len(scores) > 1 and has_clear_clusters(dataset, labelings[scores.index(best)], best.silhouette)
     elbow = find_elbow([score.k for score in scores], scaled_sses)
     suggested = best.k if is_clear or elbow is None else elbow
     return Sweep(scores, elbow, suggested, is_clear, get_silhouette_sample_size(len(dataset)))
 
 
+def has_clear_clusters(dataset: Dataset, labels: IntArray, silhouette: float | None) -> bool:
+    """Return whether `labels`, whose mean silhouette is `silhouette`, are clusters that gaps separate."""
+    if silhouette is None or silhouette < CLEAR_SILHOUETTE:
+        return False
+    return _has_density_gaps(dataset, labels, needs_significance=silhouette < OBVIOUS_SILHOUETTE)
+
+
 @limit_blas_threads()
-def _has_gaps(dataset: Dataset, labels: IntArray, needs_significance: bool) -> bool:
+def _has_density_gaps(dataset: Dataset, labels: IntArray, needs_significance: bool) -> bool:
     """Return whether the density dips between each cluster and its nearest one. Singletons are ignored.
 
     The silhouette is not enough: cutting uniform noise along one dominant column scores over 0.6.

@@ -27,6 +27,7 @@ class Points:
 
     matrix: Matrix
     centered: bool = False
+    sample_weight: FloatArray | None = None
 
     def __len__(self) -> int:
         return self.matrix.row_count
@@ -51,10 +52,15 @@ class Points:
         return squared_distances
 
     def compute_centroids_and_errors(self, labels: IntArray) -> tuple["Points", FloatArray]:
-        """Return each label's centroid, and each point's squared distance to its centroid."""
-        means, errors = self.matrix.compute_means_and_errors(labels)
+        """Return each label's weighted centroid, and each point's squared distance to its centroid."""
+        means, errors = self.matrix.compute_means_and_errors(labels, self.weights)
         centroids = Points(means, self.centered)
         return centroids, np.maximum(errors - (self.offsets - centroids.offsets[labels]) ** 2, 0)
+
+    @cached_property
+    def weights(self) -> FloatArray:
+        """Each point's weight in its centroid and in the SSE: `sample_weight`, or 1."""
+        return np.ones(len(self)) if self.sample_weight is None else self.sample_weight
 
     @cached_property
     def offsets(self) -> FloatArray:
@@ -71,11 +77,11 @@ class Points:
 
     def take_rows(self, rows: IntArray) -> "Points":
         """Return the points at the indices `rows`."""
-        return Points(self.matrix.take_rows(rows), self.centered)
+        return Points(self.matrix.take_rows(rows), self.centered, self.weights[rows])
 
     def slice_rows(self, rows: slice) -> "Points":
         """Return consecutive points."""
-        return Points(self.matrix.slice_rows(rows), self.centered)
+        return Points(self.matrix.slice_rows(rows), self.centered, self.weights[rows])
 
     def to_array(self) -> FloatArray:
         """Return the coordinates as a 2-D array, with the centering applied."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from .arrays import FloatArray
 from .dense import Dense
 from .points import Points
 from .sparse import Matrix, Sparse, convert_storage
-from .validation import Data, FeatureTable, align_columns
+from .validation import FeatureTable, align_columns
 
 # A column is shifted to the origin if its minimum exceeds the widest column range by this factor.
 MAX_OFFSET_RATIO = 2**10
@@ -22,8 +22,7 @@ MAX_UNSCALED_RANGE = 2.0**30
 CONSTANT_ROW_THRESHOLD = 1e-12
 
 DistanceTransform = Callable[[Matrix], Points]
-# A weighting returns the column statistics that it fitted, and receives them again with new rows.
-Weighting = Callable[[Matrix, FloatArray | None], tuple[Matrix, FloatArray | None]]
+WEIGHTINGS = ("frequency", "tfidf")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,21 +37,17 @@ class Preprocessor:
     has_fixed_columns: bool
     is_sparse: bool
     distance_transform: DistanceTransform
-    weighting: Weighting
     idf: FloatArray | None
+    """Each feature's inverse document frequency, if the weighting is "tfidf"."""
     origin: FloatArray
     scale: float
-
-    def transform_rows(self, data: Data, *, apply_weighting: bool = True) -> Points:
-        """Return new rows as points in the fitted space."""
-        return self.transform_table(FeatureTable.from_data(data, allow_empty=True), apply_weighting=apply_weighting)
 
     def transform_table(self, table: FeatureTable, *, apply_weighting: bool = True) -> Points:
         """Return the rows of `table` as points in the fitted space."""
         matrix = align_columns(table, self.features, require_all=self.has_fixed_columns)
         matrix = convert_storage(matrix, sparse=self.is_sparse)
-        if apply_weighting:
-            matrix, _ = self.weighting(matrix, self.idf)
+        if apply_weighting and self.idf is not None:
+            matrix = apply_tfidf(matrix, self.idf)
         return self.scale_points(self.distance_transform(matrix))
 
     def scale_points(self, points: Points) -> Points:
@@ -77,36 +72,36 @@ class Preprocessor:
 
 
 def fit_preprocessor(
-    table: FeatureTable, distance_transform: DistanceTransform, weighting: Weighting
+    table: FeatureTable, distance: str, weighting: str, weights: FloatArray
 ) -> tuple[Preprocessor, Points]:
-    """Return the preprocessor fitted to `table`, and the table's rows as points."""
-    weighted, idf = weighting(table.matrix, None)
-    points = distance_transform(weighted)
-    minima, maxima = points.matrix.compute_column_ranges()
+    """Return the preprocessor fitted to the rows of `table` with positive `weights`, and all rows as points."""
+    matrix, idf = table.matrix, None
+    if weighting == "tfidf":
+        frequencies = matrix.replace_values((matrix.values != 0).astype(float)).compute_column_sums(weights)
+        # Smoothed, so that a feature present in every row keeps a nonzero weight.
+        idf = 1 + np.log((1 + weights.sum()) / (1 + frequencies))
+        matrix = apply_tfidf(matrix, idf)
+    points = DISTANCES[distance](matrix)
+    fitted_points = points if weights.all() else points.take_rows(weights.nonzero()[0])
+    minima, maxima = fitted_points.matrix.compute_column_ranges()
     widest_range = float((maxima - minima).max(initial=0))
     is_safe_range = widest_range == 0 or 1 / MAX_UNSCALED_RANGE < widest_range < MAX_UNSCALED_RANGE
     preprocessor = Preprocessor(
         features=table.features,
         has_fixed_columns=table.input_type != "dicts",
         is_sparse=isinstance(table.matrix, Sparse),
-        distance_transform=distance_transform,
-        weighting=weighting,
+        distance_transform=DISTANCES[distance],
         idf=idf,
         origin=np.where(np.abs(minima) > MAX_OFFSET_RATIO * widest_range, minima, 0),
         scale=1.0 if is_safe_range else round_up_to_power_of_two(widest_range),
     )
-    return preprocessor, preprocessor.scale_points(points)
+    return preprocessor, replace(preprocessor.scale_points(points), sample_weight=weights)
 
 
 def round_up_to_power_of_two(value: float) -> float:
     """Return the smallest power of two that is greater than the positive `value`."""
     _, exponent = math.frexp(value)
     return math.ldexp(1, exponent)
-
-
-def transform_euclidean(matrix: Matrix) -> Points:
-    """Return the rows unchanged."""
-    return Points(matrix)
 
 
 def transform_cosine(matrix: Matrix) -> Points:
@@ -124,29 +119,20 @@ def transform_pearson(matrix: Matrix) -> Points:
     return _normalize_l2(Points(_divide_rows(points.matrix, is_varying.astype(float)), centered=True))
 
 
-def apply_frequency(matrix: Matrix, idf: FloatArray | None) -> tuple[Matrix, FloatArray | None]:
-    """Return the weights unchanged, and no inverse document frequencies."""
-    return matrix, None
-
-
-def apply_tfidf(matrix: Matrix, idf: FloatArray | None) -> tuple[Matrix, FloatArray | None]:
-    """Return the rows of sqrt(weight) * `idf` at unit length, and `idf`, which is fitted if it is None."""
+def apply_tfidf(matrix: Matrix, idf: FloatArray) -> Matrix:
+    """Return the rows of sqrt(weight) * `idf` at unit length."""
     minimum = matrix.values.min(initial=0)
     if minimum < 0:
         raise InputError(f"weighting 'tfidf' requires weights of 0 or more, but the minimum is {minimum}.")
-    if idf is None:
-        # Smoothed, so that a feature present in every row keeps a nonzero weight.
-        idf = 1 + np.log((1 + matrix.row_count) / (1 + matrix.count_column_nonzeros()))
     weighted = matrix.replace_values(np.sqrt(matrix.values) * matrix.broadcast_column_values(idf))
-    return transform_cosine(weighted).matrix, idf
+    return transform_cosine(weighted).matrix
 
 
 DISTANCES: dict[str, DistanceTransform] = {
-    "euclidean": transform_euclidean,
+    "euclidean": Points,
     "cosine": transform_cosine,
     "pearson": transform_pearson,
 }
-WEIGHTINGS: dict[str, Weighting] = {"frequency": apply_frequency, "tfidf": apply_tfidf}
 
 
 def _normalize_max(matrix: Matrix) -> Matrix:

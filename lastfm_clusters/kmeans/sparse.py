@@ -172,25 +172,26 @@ class Sparse:
         if sources is not None:
             np.subtract.at(sums.reshape(-1), flat_offsets + sources.repeat(entry_counts), weighted_values)
 
-    def sum_by_label(self, labels: IntArray) -> "Sparse":
-        """Return a matrix whose row c is the sum of the rows with label c."""
-        membership = make_csr((np.ones(self.row_count), (labels, np.arange(self.row_count))))
+    def sum_by_label(self, labels: IntArray, weights: FloatArray) -> "Sparse":
+        """Return a matrix whose row c is the weighted sum of the rows with label c."""
+        membership = make_csr((weights, (labels, np.arange(self.row_count))))
         return Sparse(membership @ self.csr)
 
-    def compute_means_and_errors(self, labels: IntArray) -> tuple["Sparse", FloatArray]:
-        """Return each label's mean, and each row's squared distance to the mean of its label."""
+    def compute_means_and_errors(self, labels: IntArray, weights: FloatArray) -> tuple["Sparse", FloatArray]:
+        """Return each label's weighted mean, and each row's squared distance to the mean of its label."""
         sizes = np.bincount(labels)
         rows, columns, values = self.get_entries()
         # A cell is a (label, column) pair with at least one entry.
         cells, entry_cells = np.unique(labels[rows] * self.column_count + columns, return_inverse=True)
         cell_labels, cell_columns = np.divmod(cells, self.column_count)
-        cell_sizes = sizes[cell_labels]
-        means = sum_by_index(entry_cells, values, len(cells)) / cell_sizes
+        entry_weights, cell_weights = weights[rows], np.bincount(labels, weights)[cell_labels]
+        means = sum_by_index(entry_cells, entry_weights * values, len(cells)) / cell_weights
 
         # Only a column that all members store can be far from the origin with a small variance.
         # A second pass corrects the rounding error of its mean.
-        is_full = np.bincount(entry_cells, minlength=len(cells)) == cell_sizes
-        means += is_full * sum_by_index(entry_cells, values - means[entry_cells], len(cells)) / cell_sizes
+        is_full = np.bincount(entry_cells, minlength=len(cells)) == sizes[cell_labels]
+        residuals = entry_weights * (values - means[entry_cells])
+        means += is_full * sum_by_index(entry_cells, residuals, len(cells)) / cell_weights
 
         # Each column that a row does not store adds the squared mean to that row's error.
         squared_means = np.where(is_full, 0, means**2)

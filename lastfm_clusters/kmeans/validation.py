@@ -7,12 +7,12 @@ from itertools import chain, count, pairwise
 from typing import Any, Literal, Protocol, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ..exceptions import InputError
 from ..models import Record, is_dataframe
 from ..text import format_truncated_list
-from .arrays import IntArray
+from .arrays import FloatArray, IntArray, sum_by_index
 from .dense import Dense
 from .sparse import MAX_ALWAYS_DENSE_CELLS, Matrix, Sparse, build_matrix, convert_storage, has_low_density, make_csr
 
@@ -137,11 +137,12 @@ class FeatureTable:
         is_sparse = cell_count > MAX_ALWAYS_DENSE_CELLS and has_low_density(matrix)
         return cls(features, convert_storage(matrix, sparse=is_sparse), input_type, dicts)
 
-    def compute_means(self, labels: IntArray) -> "FeatureTable":
-        """Return a table whose row c is the mean of the untransformed rows with label c."""
-        sums = self.matrix.sum_by_label(labels)
-        sizes = sums.broadcast_row_values(np.bincount(labels).astype(float))
-        return FeatureTable(self.features, sums.replace_values(sums.values / sizes))
+    def compute_means(self, labels: IntArray, weights: FloatArray | None = None) -> "FeatureTable":
+        """Return a table whose row c is the weighted mean of the untransformed rows with label c."""
+        weights = np.ones(len(labels)) if weights is None else weights
+        sums = self.matrix.sum_by_label(labels, weights)
+        sizes = sums.broadcast_row_values(sum_by_index(labels, weights, sums.row_count))
+        return FeatureTable(self.features, sums.replace_values(sums.values / sizes), self.input_type)
 
     def to_sorted_dicts(self) -> list[dict[str, float]]:
         """Return each row's nonzero features, in descending order of value."""
@@ -151,6 +152,27 @@ class FeatureTable:
         names, sorted_values = np.fromiter(self.features, object)[columns[order]].tolist(), values[order].tolist()
         bounds = rows[order].searchsorted(np.arange(self.matrix.row_count + 1)).tolist()
         return [dict(zip(names[start:end], sorted_values[start:end], strict=True)) for start, end in pairwise(bounds)]
+
+
+def validate_sample_weight(sample_weight: ArrayLike | None, row_count: int) -> FloatArray:
+    """Return a weight for each row, which is 1 if `sample_weight` is None. Raise InputError if it is invalid."""
+    try:
+        weights = np.ones(row_count) if sample_weight is None else np.array(sample_weight, float)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"sample_weight must be a sequence of numbers: {error}.") from error
+    if weights.shape != (row_count,):
+        raise InputError(
+            f"sample_weight has shape {weights.shape}, but must have one weight for each of {row_count} rows."
+        )
+    is_valid = (weights >= 0) & (weights <= MAX_ABSOLUTE_VALUE)
+    if not is_valid.all():
+        row = is_valid.argmin()
+        raise InputError(
+            f"sample_weight is {weights[row]} for row {row}, but must be from 0 to {MAX_ABSOLUTE_VALUE:g}."
+        )
+    if not weights.any():
+        raise InputError("sample_weight is zero for every row, but at least one weight must be positive.")
+    return weights
 
 
 def align_columns(table: FeatureTable, features: list[str], require_all: bool) -> Matrix:

@@ -37,7 +37,7 @@ def make_points(array, storage):
 def make_partition(array, storage, cluster_count):
     """Return a random partition, every row's coordinates, and each row's index in the partition."""
     points = make_points(array, storage)
-    order = compute_canonical_order(points.matrix)
+    order = compute_canonical_order(points)
     problem = build_problem(points, order, float)
     labels = np.random.default_rng(0).permutation(len(problem)) % cluster_count
     return Partition.from_labels(problem, labels), points.to_array(), order.row_ranks

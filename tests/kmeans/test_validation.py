@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy.sparse import coo_array, csc_matrix, csr_array
 
-from lastfm_clusters import Record, choose_k, fit
+from lastfm_clusters import InputError, Record, choose_k, fit
 from tests.factories import make_tag_table
 
 ROWS = list(make_tag_table(700, seed=4).values())
@@ -118,3 +118,15 @@ def test_predict_matches_non_string_names_across_input_types(columns):
 
 def test_predict_matches_integer_keys_to_array_columns():
     assert fit(np.array([[1.0, 9], [2, 9], [9, 1]]), 2).predict([{0: 9}, {1: 9}]) == [1, 0]
+
+
+@pytest.mark.parametrize("keywords", [{"max_iterations": 300}, {"tolerance": 0}])
+def test_search_rejects_lloyd_keywords(keywords):
+    with pytest.raises(InputError, match=next(iter(keywords))):
+        fit(np.eye(3), 2, **keywords)
+
+
+def test_model_fitted_on_dicts_accepts_an_array_only_if_keys_are_numbers():
+    assert fit([{0: 9}, {1: 9}, {1: 8}], 2).predict(np.array([[9, 0]])) == [1]
+    with pytest.raises(InputError, match="names as keys"):
+        fit([{"rock": 9}, {"jazz": 9}], 2).predict(np.array([[9, 0]]))

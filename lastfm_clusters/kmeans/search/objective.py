@@ -100,7 +100,7 @@ class Problem:
 
     terms: Matrix
     weights: FloatArray
-    """The number of identical input rows that each point represents."""
+    """The total weight of the identical input rows that each point represents. Each is at least 1."""
     exclusive_terms: FloatArray
     """The EXCLUSIVE term in float64: the weight times the squared norm of the exclusive features."""
 

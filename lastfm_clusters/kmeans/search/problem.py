@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..arrays import FloatArray, IntArray
+from ..arrays import FloatArray, IntArray, sum_by_index
 from ..dense import Dense
 from ..points import Points
-from ..sparse import MAX_ALWAYS_DENSE_CELLS, Matrix, Sparse, convert_storage, is_mostly_zero
+from ..sparse import MAX_ALWAYS_DENSE_CELLS, Sparse, convert_storage, is_mostly_zero
 from .objective import EXTRA_TERM_COUNT, Problem
 from .wide import WideProblem
 
@@ -18,6 +18,9 @@ SORT_KEY_LEVELS = 2**30
 MAX_DENSE_SUM_FEATURES = 2**13
 # A sparse column is centered only if more than this fraction of it is nonzero, because centering fills it.
 MIN_CENTERING_DENSITY = 0.9
+# The search's weights are multiples of WEIGHT_STEP with a total of about MAX_TOTAL_WEIGHT at most. Their sums are
+# then exact in float64, so a cluster that loses all its points has a size of exactly 0.
+WEIGHT_STEP, MAX_TOTAL_WEIGHT = 2.0**-12, 2.0**40
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,25 +28,35 @@ class CanonicalOrder:
     """An order of a matrix's distinct rows and of its columns that depends only on their values."""
 
     rows: IntArray
-    """One index for each distinct row: rows without duplicates first, then by number of entries."""
-    row_counts: FloatArray
-    """The number of occurrences of each of `rows`."""
+    """One index for each distinct row of positive weight: those of weight 1 first, then by number of entries."""
+    weights: FloatArray
+    """The total weight of the occurrences of each of `rows`, in units of `get_weight_unit`. Each is at least 1."""
     row_ranks: IntArray
-    """For each row of the matrix, the index in `rows` of the identical row."""
+    """For each row of the matrix, the index in `rows` of the identical row, or the last index if there is none."""
     columns: IntArray
     column_means: FloatArray
     """The mean of each column, in the matrix's column order."""
 
 
-def compute_canonical_order(matrix: Matrix) -> CanonicalOrder:
+def get_weight_unit(weights: FloatArray) -> float:
+    """Return the weight that the search counts as 1. For counts of rows, it is 1."""
+    return float(max(weights.min(where=weights > 0, initial=1), weights.max() * len(weights) / MAX_TOTAL_WEIGHT))
+
+
+def compute_canonical_order(points: Points) -> CanonicalOrder:
     """Deduplicate the rows by hash, and return an order that is independent of the input order."""
+    matrix = points.matrix
+    row_weights = np.maximum(points.weights / get_weight_unit(points.weights), points.weights > 0)
     _, hash_ranks = np.unique(matrix.hash_rows(), return_inverse=True)
-    counts = np.bincount(hash_ranks).astype(float)
-    representatives = np.empty(len(counts), np.intp)
+    weights = sum_by_index(hash_ranks, np.rint(row_weights / WEIGHT_STEP) * WEIGHT_STEP, 0)
+    representatives = np.empty(len(weights), np.intp)
     representatives[hash_ranks] = np.arange(matrix.row_count)
+    ranks = np.full(len(weights), np.count_nonzero(weights) - 1)
+    positive = weights.nonzero()[0]
+    representatives, weights = representatives[positive], weights[positive]
     # Summing in hash order makes the rounding independent of the row order.
     distinct = matrix.take_rows(representatives)
-    means = distinct.compute_column_sums(counts) / matrix.row_count
+    means = distinct.compute_column_sums(weights) / weights.sum()
 
     # Hashes depend on the column order, which differs between dicts and an array of the same table.
     # These keys do not, so they take priority, and the hashes only break ties.
@@ -52,12 +65,11 @@ def compute_canonical_order(matrix: Matrix) -> CanonicalOrder:
     entry_counts = distinct.count_row_entries()
     if isinstance(matrix, Dense) and is_mostly_zero(matrix):
         entry_counts = np.count_nonzero(distinct.values, axis=1)
-    row_order = np.lexsort([row_keys, entry_counts, counts > 1])
+    row_order = np.lexsort([row_keys, entry_counts, weights > 1])
     positive_row_keys = row_keys + 2.0 * SORT_KEY_LEVELS
     column_order = _quantize_keys(distinct.compute_column_sums(positive_row_keys)).argsort(kind="stable")
-    ranks = np.empty_like(row_order)
-    ranks[row_order] = np.arange(len(row_order))
-    return CanonicalOrder(representatives[row_order], counts[row_order], ranks[hash_ranks], column_order, means)
+    ranks[positive[row_order]] = np.arange(len(row_order))
+    return CanonicalOrder(representatives[row_order], weights[row_order], ranks[hash_ranks], column_order, means)
 
 
 def _quantize_keys(keys: FloatArray) -> FloatArray:
@@ -92,14 +104,14 @@ def build_problem(points: Points, order: CanonicalOrder, dtype: DTypeLike) -> Pr
     squared_norms = terms.compute_squared_norms() + exclusive_norms - offsets**2
     if rare_features is not None:
         squared_norms += rare_features.compute_squared_norms()
-    exclusive_terms = exclusive_norms * order.row_counts
+    exclusive_terms = exclusive_norms * order.weights
     # In the order OFFSET, EXCLUSIVE, SQUARED_NORM, CONSTANT.
     extra_terms = np.column_stack([offsets, exclusive_terms, squared_norms, np.ones(len(rows))])
     terms = terms.fill_last_columns(extra_terms)
     if terms.row_count * terms.column_count <= max(MAX_ALWAYS_DENSE_CELLS, terms.product_cost // 2):
         terms = Dense(terms.to_array())
 
-    problem = Problem(terms, order.row_counts, exclusive_terms)
+    problem = Problem(terms, order.weights, exclusive_terms)
     if rare_features is None:
         return problem
     return WideProblem.from_problem(problem, Sparse.from_matrix(rare_features).csr.astype(np.float64))
@@ -121,7 +133,7 @@ def shrink_gaps(points: Points, sse_bound: float) -> Points:
         entries = (columns == column).nonzero()[0]
         new_values[entries] = _shrink_column_gaps(values[entries], max_gap)
     shrunk = Sparse.from_entries(rows, columns, new_values, (matrix.row_count, matrix.column_count))
-    return Points(convert_storage(shrunk, sparse=isinstance(matrix, Sparse)), points.centered)
+    return Points(convert_storage(shrunk, sparse=isinstance(matrix, Sparse)), points.centered, points.weights)
 
 
 def _shrink_column_gaps(values: FloatArray, max_gap: float) -> FloatArray:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from ...analysis.results import ClusteringResult, ReportMetadata
-from ...kmeans.metrics import CLEAR_SILHOUETTE
+from ...kmeans.metrics import has_clear_clusters
 from ...models import (
     BEYOND_LIMIT,
     LEFT,
@@ -76,8 +76,8 @@ def describe_result(result: ClusteringResult) -> str:
         totals += f" in the period {format_period(result.period)}"
     if result.options.k == "auto":
         totals += "; k was chosen automatically"
-        if (result.silhouette or 0) < CLEAR_SILHOUETTE:
-            totals += f", though the silhouette is below {CLEAR_SILHOUETTE}, so no k is clearly best"
+        if not has_clear_clusters(result.dataset, result.labels, result.silhouette):
+            totals += ", though the clusters are not well separated, so no k is clearly best"
     return f"{totals}. Left out: {describe_left_out(result)}." if has_major_exclusions(result) else f"{totals}."
 
 
