@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import stat
 import time
 from collections.abc import Iterator, Mapping
@@ -39,8 +40,7 @@ def replace_files(directory: Path, contents: Mapping[str, str]) -> Iterator[None
             yield
             rollback.pop_all()
     finally:
-        for name in contents:
-            _remove_temporary_files(directory / name)
+        _remove_temporary_files(directory)
 
 
 def _get_temporary_path(path: Path, role: str) -> Path:
@@ -76,10 +76,10 @@ def _replace_with_rollback(path: Path, rollback: ExitStack) -> None:
                 path.unlink()
 
 
-def _remove_temporary_files(path: Path) -> None:
-    own_prefix = f".{path.name}.{os.getpid()}."
-    for temporary_path in path.parent.glob(f".{path.name}.*.partial"):
-        with suppress(OSError):
-            age = time.time() - temporary_path.stat().st_ctime
-            if temporary_path.name.startswith(own_prefix) or age > STALE_TEMPORARY_SECONDS:
-                temporary_path.unlink()
+def _remove_temporary_files(directory: Path) -> None:
+    """Remove this process's temporary files, and the stale ones of any other."""
+    for path in directory.glob(".*.partial"):
+        if match := re.fullmatch(r"\..+\.(\d+)\.(new|old)\.partial", path.name):
+            with suppress(OSError):
+                if int(match[1]) == os.getpid() or time.time() - path.stat().st_ctime > STALE_TEMPORARY_SECONDS:
+                    path.unlink()

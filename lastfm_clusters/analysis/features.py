@@ -20,6 +20,7 @@ from functools import cache
 
 from ..config import FREQUENCY, GENRES
 from ..exceptions import InputError
+from ..kmeans.arrays import IntArray
 from ..kmeans.dataset import Dataset
 from ..kmeans.validation import FeatureTable
 from ..models import BEYOND_LIMIT, Artist, Tags
@@ -32,7 +33,7 @@ WEIGHT_EXPONENT = 0.7
 FAMILY_WEIGHT_FACTOR = 1.4
 
 
-def build_dataset(filtered: FilteredSnapshot) -> Dataset:
+def build_dataset(filtered: FilteredSnapshot, sample_weight: IntArray | None = None) -> Dataset:
     """Return the dataset with one row for each of `filtered.artists`. Raises InputError if there are none."""
     if not filtered.artists:
         reasons = ", ".join(sorted({str(artist.reason) for artist in filtered.unclustered}))
@@ -44,11 +45,11 @@ def build_dataset(filtered: FilteredSnapshot) -> Dataset:
     table = FeatureTable.from_dicts(build_feature_rows(filtered.tag_filter, filtered.artists))
     options = filtered.options
     if options.weighting != GENRES:
-        return Dataset(table, options.distance, options.weighting)
+        return Dataset(table, options.distance, options.weighting, sample_weight=sample_weight)
     # Step 5. The engine's cosine distance is Euclidean distance between unit-length rows, and Pearson
     # distance normalizes too. FREQUENCY leaves the weights unchanged.
     distance = "cosine" if options.distance == "euclidean" else options.distance
-    return Dataset(table, distance, FREQUENCY)
+    return Dataset(table, distance, FREQUENCY, sample_weight=sample_weight)
 
 
 def build_feature_rows(tag_filter: TagFilter, artists: Sequence[Artist]) -> list[Tags]:

@@ -8,12 +8,13 @@ from ..analysis.comparison import Comparison
 from ..analysis.playlists import Playlist
 from ..analysis.timeline import build_timeline
 from ..config import ClusterOptions, CountOrAuto, FetchOptions
-from ..exceptions import validate_flag, validate_integer
+from ..exceptions import validate_flag
 from ..pipeline.context import open_context
 from ..pipeline.fetch import fetch_source
 from ..pipeline.fetch.snapshot import Fetched
 from ..pipeline.loading import read_fetch_input
-from ..pipeline.queries import load_clustering, load_comparison, load_playlists
+from ..pipeline.playlists import PlaylistOptions, load_playlists
+from ..pipeline.queries import load_clustering, load_comparison
 from ..pipeline.report import ReportOptions, load_report
 from ..pipeline.selection import select_fetch_source, select_offline_source
 from ..readers.columns import parse_columns
@@ -165,6 +166,7 @@ def playlists(
     *,
     k: CountOrAuto | None = None,
     period: str | None = None,
+    split: int | None = None,
     size: int | None = None,
 ) -> list[Playlist]:
     """Split a fetched export's tracks among its clusters, with the other options of its last clustering.
@@ -175,17 +177,18 @@ def playlists(
         source: The path of a fetched export that has titles. The default is as for `cluster`.
         k: The number of clusters, instead of that of the last clustering.
         period: Use only the plays of this period, as in `cluster`. It is never inherited.
+        split: Divide each cluster of more tracks than this into playlists of about this many.
         size: Keep only this many tracks of each playlist.
 
     Returns:
-        A Playlist, with `cluster`, `name` and `tracks`, for each cluster, and one for any other tracks.
+        Each Playlist, with `cluster`, `name`, `kind` and `tracks`: the user's own, the clusters', and any other tracks.
 
     Raises:
         InputError: If the source has no titles, or its file is gone.
     """
-    size = None if size is None else validate_integer(size, 1, "size")
+    options = PlaylistOptions(k, period, split, size)
     with open_context() as context:
-        return load_playlists(context, select_offline_source(context, source), period, k, size)
+        return load_playlists(context, select_offline_source(context, source), options)
 
 
 def _parse_optional_columns(columns: Mapping[str, str] | str | None) -> Mapping[str, str] | None:

@@ -223,22 +223,25 @@ def run_timeline(source_argument: str | None, output_format: str, **arguments: A
 @options.inherited_k
 @options.period
 @options.source
+@options.make_integer_option("--split", help="Divide each larger cluster into playlists of about N tracks.")
 @options.make_integer_option("--size", help="Keep the first N tracks of each playlist.")
 @options.make_format_option()
 @options.output_directory
-def run_playlists(source_argument: str | None, output_format: str, **arguments: Any) -> None:
-    """Write a playlist of an export's tracks for each cluster.
+def run_playlists(
+    source_argument: str | None, output_format: str, output_directory: Path | None, **arguments: Any
+) -> None:
+    """Write an export's tracks as playlists, by cluster.
 
-    Example: lastfm-clusters playlists liked.csv --size 200
+    Example: lastfm-clusters playlists Liked_Songs.csv --split 200
     """
-    from ..output_files import PLAYLIST_INDEX_NAME
-    from ..pipeline.queries import write_playlists
-    from ..reports.playlists import render_playlists_text
+    from ..pipeline.playlists import PlaylistOptions, write_playlists
+    from ..reports.playlists import render_playlist_index, render_playlists_text
 
     with open_command_context() as context:
         source = select_offline_source(context, source_argument)
-        playlists, directory, files = write_playlists(context, source, **arguments)
-    print_result(files[PLAYLIST_INDEX_NAME] if output_format == "json" else render_playlists_text(playlists, directory))
+        files = write_playlists(context, source, PlaylistOptions(**arguments), output_directory)
+    is_json = output_format == "json"
+    print_result(render_playlist_index(files) if is_json else render_playlists_text(files, bool(arguments["split"])))
 
 
 @cli.command("compare")

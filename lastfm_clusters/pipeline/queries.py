@@ -1,8 +1,6 @@
 """The commands that analyze a source without changing its history."""
 
-import json
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -11,25 +9,20 @@ from pathlib import Path
 from ..analysis.comparison import Comparison, build_comparison, merge_snapshots
 from ..analysis.explain import Explanation, explain_artist
 from ..analysis.history import build_metadata, cluster_snapshot
-from ..analysis.playlists import Playlist, build_playlists
 from ..analysis.results import ClusteringResult
 from ..analysis.timeline import Timeline, build_timeline
 from ..config import ClusterOptions, CountOrAuto, TimeRange
 from ..exceptions import InputError
-from ..fileio import write_files
 from ..models import Snapshot
-from ..output_files import PLAYLIST_INDEX_NAME, is_output_path, resolve_output_directory
 from ..periods import check_period, normalize_period, restrict_to_period
-from ..readers.source import read_tracks
 from ..reports.figures.comparison import render_comparison_svg
 from ..reports.figures.svg import render_responsive_figure
 from ..reports.figures.timeline import render_timeline_svg
-from ..reports.playlists import render_playlist_files
 from ..sources import Source
 from ..tags.filter import filter_snapshot
 from .context import Context
 from .history import History
-from .loading import TableOrSource, load_latest_snapshot, load_source, redact_input_errors, reject_secrets
+from .loading import TableOrSource, load_latest_snapshot, load_source
 from .selection import resolve_source
 
 
@@ -109,52 +102,6 @@ def write_comparison(
     figure = render_responsive_figure(partial(render_comparison_svg, comparison))
     context.write_figure(resolve_source(context, arguments[0]), output_directory, "compare.svg", figure)
     return comparison
-
-
-def load_playlists(
-    context: Context, source: Source, period: str | None, k: CountOrAuto | None, size: int | None
-) -> list[Playlist]:
-    """Return the tracks in `source`'s file, split by cluster. Each playlist has at most `size`."""
-    if not source.path:
-        raise InputError(f"{source.label} lists artists but no tracks. Playlists need an export with titles.")
-    if not source.path.exists():
-        raise InputError(f"There is no file {source.path}. Tracks are never stored, so playlists need the file.")
-    result = load_clustering(context, source, period, k)
-    columns = context.load_state(source).columns or None
-    with redact_input_errors(context.settings):
-        row_plays = read_tracks(source.path, columns, context.data_directory, result.period)
-    texts = {text for row in row_plays for text in (*row.names, row.title, row.album)}
-    reject_secrets(texts, context.settings, str(source.path))
-    return build_playlists(result, row_plays, size)
-
-
-def write_playlists(
-    context: Context,
-    source: Source,
-    period: str | None,
-    k: CountOrAuto | None,
-    size: int | None,
-    output_directory: Path | None,
-) -> tuple[list[Playlist], Path, Mapping[str, str]]:
-    """Write the files of `load_playlists`, and delete the other playlists that the directory's earlier index lists."""
-    playlists = load_playlists(context, source, period, k, size)
-    directory = output_directory or context.get_source_directory(source) / "playlists"
-    files = render_playlist_files(playlists, directory)
-    obsolete_names = [name for name in _list_indexed_names(directory) if name not in files]
-    resolve_output_directory(directory, directory, [*files, *obsolete_names], source.path)
-    write_files(directory, files)
-    for name in obsolete_names:
-        (directory / name).unlink(missing_ok=True)
-    return playlists, directory, files
-
-
-def _list_indexed_names(directory: Path) -> list[str]:
-    """Return the playlist files that `directory`'s index lists. A damaged index lists none."""
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        entries = json.loads((directory / PLAYLIST_INDEX_NAME).read_bytes())["playlists"]
-        names = [Path(entry["file"]).stem + suffix for entry in entries for suffix in (".csv", ".txt")]
-        return [name for name in names if is_output_path(directory / name)]
-    return []
 
 
 def _open_history(

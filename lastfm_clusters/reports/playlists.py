@@ -1,56 +1,75 @@
-"""The files and the text of `playlists`."""
+"""The output of `playlists`: each playlist's files, their index, and the text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
-from ..analysis.playlists import Playlist, Track
-from ..names import replace_surrogates
-from ..output_files import PLAYLIST_INDEX_NAME
+from ..analysis.playlists import CLUSTER, Playlist, Track
+from ..names import get_name_key, replace_surrogates
 from ..text import format_json, sanitize_text
-from .formatting import format_csv
+from .formatting import format_csv, select_fields
 from .layout import format_table, join_paragraphs, wrap_text
 
-MAX_STEM_CHARACTERS = 50
+# At four bytes for a character, a temporary file's name stays under the usual limit of 255 bytes.
+MAX_SLUG_CHARACTERS = 50
+# The text suggests --split if a cluster's playlist has more tracks than this.
+LARGE_PLAYLIST_SIZE = 500
 _SPOTIFY_URI = re.compile("spotify:[!-~]+")
 CSV_INSTRUCTIONS = (
     "To import a playlist, upload its .csv to an importer such as Soundiiz or TuneMyMusic. Their free "
     "plans take a few hundred tracks, and --size keeps that many."
 )
 URI_INSTRUCTIONS = "For Spotify, copy the lines of its .txt, and paste them into a new playlist in the desktop app."
+SPLIT_HINT = "For shorter playlists that are closer in style, add --split 200."
 
 
-def render_playlist_files(playlists: Sequence[Playlist], directory: Path) -> dict[str, str]:
-    """Return the content of each file by name. The index is first, because it marks the others as output files."""
-    files, entries = {}, []
+class PlaylistFiles(NamedTuple):
+    """A directory, and each playlist with the contents of its files by name. The CSV is first."""
+
+    directory: Path
+    playlists: Sequence[tuple[Playlist, Mapping[str, str]]]
+
+
+def render_playlist_files(playlists: Sequence[Playlist], directory: Path) -> PlaylistFiles:
+    """Return the files of `playlists`, with names that are unique even where a file system ignores case."""
+    rendered, used_keys = [], set[str]()
     for playlist in playlists:
-        stem = _format_stem(playlist)
-        files[f"{stem}.csv"] = format_csv(Track._fields, playlist.tracks)
-        if uris := _list_spotify_uris(playlist):
-            files[f"{stem}.txt"] = "\n".join(uris) + "\n"
-        path = replace_surrogates(str(directory / f"{stem}.csv"))
-        entries.append(
-            {"cluster": playlist.cluster, "name": playlist.name, "file": path, "tracks": len(playlist.tracks)}
-        )
-    return {PLAYLIST_INDEX_NAME: format_json({"playlists": entries}), **files}
+        slug = re.sub(r"\W+", "-", playlist.name)[:MAX_SLUG_CHARACTERS].strip("-")
+        stems = (f"{playlist.cluster or 0:02}-{slug}" + (f"-{number}" if number > 1 else "") for number in count(1))
+        stem = next(stem for stem in stems if get_name_key(stem) not in used_keys)
+        used_keys.add(get_name_key(stem))
+        contents = {f"{stem}.csv": format_csv(Track._fields, playlist.tracks)}
+        if uris := [track.uri for track in playlist.tracks if _SPOTIFY_URI.fullmatch(track.uri)]:
+            contents[f"{stem}.txt"] = "\n".join(uris) + "\n"
+        rendered.append((playlist, contents))
+    return PlaylistFiles(directory, rendered)
 
 
-def render_playlists_text(playlists: Sequence[Playlist], directory: Path) -> str:
+def render_playlist_index(files: PlaylistFiles, obsolete_names: Sequence[str] = ()) -> str:
+    """Return playlists.json. `obsolete_names` are earlier files that have yet to be deleted."""
+    entries = [
+        {
+            **select_fields(playlist, "cluster", "name", "kind"),
+            "file": replace_surrogates(str(files.directory / next(iter(contents)))),
+            "files": list(contents),
+            "tracks": len(playlist.tracks),
+        }
+        for playlist, contents in files.playlists
+    ]
+    return format_json({"playlists": entries} | ({"obsolete": obsolete_names} if obsolete_names else {}))
+
+
+def render_playlists_text(files: PlaylistFiles, is_split: bool) -> str:
     """Return a table of the playlists, and how to import them."""
-    rows = [["Playlist", "Tracks", "File"]]
-    rows += [[playlist.name, f"{len(playlist.tracks):,}", f"{_format_stem(playlist)}.csv"] for playlist in playlists]
-    has_uris = any(map(_list_spotify_uris, playlists))
+    playlists = [playlist for playlist, _ in files.playlists]
+    rows = [[f"{item.cluster or 0:02}", item.name, f"{len(item.tracks):,}"] for item in playlists]
+    has_uris = any(name.endswith(".txt") for _, contents in files.playlists for name in contents)
+    is_large = any(item.kind == CLUSTER and len(item.tracks) > LARGE_PLAYLIST_SIZE for item in playlists)
     return join_paragraphs(
-        format_table(rows, "<><"),
-        [sanitize_text(f"The files are in {directory}")],
+        format_table([["", "Playlist", "Tracks"], *rows], "<<>"),
+        [sanitize_text(f"The files are in {files.directory}")],
         wrap_text(f"{CSV_INSTRUCTIONS} {URI_INSTRUCTIONS if has_uris else ''}"),
+        wrap_text(SPLIT_HINT) if is_large and not is_split else [],
     )
-
-
-def _format_stem(playlist: Playlist) -> str:
-    slug = re.sub(r"\W+", "-", playlist.name)[:MAX_STEM_CHARACTERS].strip("-")
-    return f"{playlist.cluster or 0:02}-{slug}"
-
-
-def _list_spotify_uris(playlist: Playlist) -> list[str]:
-    return [track.uri for track in playlist.tracks if _SPOTIFY_URI.fullmatch(track.uri)]

@@ -3,7 +3,7 @@
 import hashlib
 import tomllib
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -29,6 +29,7 @@ TABLE_EXAMPLES = {
     "same": '"Beatles" = "The Beatles"',
     "tags": '"Enya" = ["new age"]',
     "genres": '"jerk" = "trap"',
+    "playlists": '"Sunday morning" = ["jazz", "Nick Drake"]',
 }
 
 
@@ -43,6 +44,7 @@ class Overrides:
         tree: The genre tree, extended by [genres].
         digest: A hash of the parsed contents, or "" if there are none. Comments do not affect it.
         artist_names: Every artist name in the file, as written.
+        playlists: The artists and genres of each custom playlist, from [playlists]. They affect no clustering.
         skipped_credit_keys: A snapshot's credits of skipped artists, such as "A feat. B".
     """
 
@@ -52,6 +54,7 @@ class Overrides:
     tree: GenreTree = field(default_factory=lambda: load_genre_tree({}))
     digest: str = ""
     artist_names: Sequence[str] = ()
+    playlists: Mapping[str, Sequence[str]] = field(default_factory=dict)
     skipped_credit_keys: frozenset[str] = frozenset()
 
     def is_skipped(self, name: str) -> bool:
@@ -69,7 +72,7 @@ class Overrides:
 
     def extend_to_spellings(self, snapshot: Snapshot) -> Self:
         """Return these overrides with entries for the other spellings, and the skipped credits, in `snapshot`."""
-        spellings = _find_spellings(self.artist_names, snapshot)
+        spellings = find_spellings(self.artist_names, snapshot)
 
         def extend_table(table: Mapping[str, Value]) -> dict[str, Value]:
             return {other: value for key, value in table.items() for other in spellings[key]} | dict(table)
@@ -95,15 +98,20 @@ class Overrides:
 
     def find_misspellings(self, snapshot: Snapshot) -> dict[str, str]:
         """Map each name in the file that matches no artist of `snapshot` to a similar artist name, if any."""
-        spellings = _find_spellings(self.artist_names, snapshot)
+        spellings = find_spellings(self.artist_names, snapshot)
         unmatched = [name for name in self.artist_names if not spellings[get_name_key(name)]]
-        if not unmatched:
-            return {}
         # Do not suggest an artist that the file names elsewhere, such as the target of [same].
         matched_keys = set[str]().union(*spellings.values())
-        candidates = [artist.name for artist in snapshot.artists if get_name_key(artist.name) not in matched_keys]
-        matches = find_similar_names(unmatched, candidates, MIN_NAME_SIMILARITY)
-        return {name: similar_names[0] for name, similar_names in zip(unmatched, matches, strict=True) if similar_names}
+        candidates = (artist.name for artist in snapshot.artists if get_name_key(artist.name) not in matched_keys)
+        return _suggest_names(unmatched, candidates)
+
+    def find_playlist_misspellings(self, snapshot: Snapshot) -> dict[str, str]:
+        """Map each entry under [playlists] that is no artist of `snapshot` and no genre to a similar one, if any."""
+        entries = [entry for entries in self.playlists.values() for entry in entries if not self.tree.get_genre(entry)]
+        spellings = find_spellings([*entries, *self.artist_names], snapshot)
+        merged_keys = {get_name_key(target) for key, target in self.merge_targets.items() if spellings[key]}
+        unmatched = [entry for entry in entries if not (spellings[key := get_name_key(entry)] or key in merged_keys)]
+        return _suggest_names(unmatched, [*(artist.name for artist in snapshot.artists), *self.tree.parents])
 
     def resolve_name(self, name: str) -> str:
         """Return the name that `name` is merged into, or `name` if it is skipped or not merged."""
@@ -157,7 +165,7 @@ def load_overrides(data_directory: Path) -> Overrides:
         raise InputError(f"Invalid corrections file {path}: {error}.") from error
 
 
-def _find_spellings(names: Sequence[str], snapshot: Snapshot) -> dict[str, set[str]]:
+def find_spellings(names: Sequence[str], snapshot: Snapshot) -> dict[str, set[str]]:
     """Map the key of each of `names` to the name keys of the artists of `snapshot` that it spells.
 
     Those are the artist of that name, or the one that it was merged into unless it is a credit, and any with a
@@ -183,9 +191,14 @@ def _find_spellings(names: Sequence[str], snapshot: Snapshot) -> dict[str, set[s
     return spellings
 
 
+def _suggest_names(names: Sequence[str], candidates: Iterable[str]) -> dict[str, str]:
+    matches = find_similar_names(names, candidates, MIN_NAME_SIMILARITY) if names else []
+    return {name: similar_names[0] for name, similar_names in zip(names, matches, strict=True) if similar_names}
+
+
 def _parse_overrides(document: dict[str, Any]) -> Overrides:
     if unknown_keys := document.keys() - {"skip", *TABLE_EXAMPLES}:
-        raise InputError(f"unknown key {min(unknown_keys)!r}; expected skip, [same], [tags] or [genres]")
+        raise InputError(f"unknown key {min(unknown_keys)!r}; expected skip, [same], [tags], [genres] or [playlists]")
     skip = document.get("skip", [])
     if not _is_name_list(skip):
         raise InputError('skip must be a list of names, like skip = ["White Noise"]')
@@ -210,6 +223,7 @@ def _parse_overrides(document: dict[str, Any]) -> Overrides:
         tree=load_genre_tree(genres),
         digest=hashlib.sha256(repr(contents).encode()).hexdigest()[:16] if any(contents) else "",
         artist_names=list(dict.fromkeys([*skip, *same, *same.values(), *tags])),
+        playlists=_get_valid_table(document, "playlists"),
     )
 
 
@@ -223,7 +237,7 @@ def _get_valid_table(document: dict[str, Any], name: str) -> dict[str, Any]:
         # TOML assigns every key below a table header to that table.
         if key == "skip" and isinstance(value, list):
             raise InputError(f"skip must come first in the file, above [{name}]")
-        if not key.strip() or not _is_name_list(value if name == "tags" else [value]):
+        if not key.strip() or not _is_name_list(value if name in ("tags", "playlists") else [value]):
             raise InputError(f"the entry {key!r} under [{name}] must have the form {example}")
     return table
 
