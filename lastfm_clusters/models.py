@@ -93,6 +93,8 @@ class TrackRow(NamedTuple):
     isrc: str
     uri: str
     duration_ms: int = 0
+    path: str = ""
+    """The audio file's absolute path, or another system's path as it is written."""
 
 
 class TagLookupResult(NamedTuple):

@@ -124,3 +124,16 @@ def test_qualified_genre_tag_has_same_features_as_plain_tag():
     filtered = make_filtered_snapshot({"Qualified": {"modern bollywood": 100}, "Plain": {"bollywood": 100}})
     qualified_row, plain_row = build_feature_rows(filtered.tag_filter, filtered.artists)
     assert qualified_row == plain_row
+
+
+@pytest.mark.parametrize(
+    ("tags", "expected"),
+    [
+        ({"Электроника": 9}, {"electronic"}),
+        ({"ヒップホップ／ラップ": 9}, {"hip-hop"}),
+        ({"Brazilian": 9}, {"brazilian music"}),
+        ({"thrash metal": 9, "brazilian": 5}, {"thrash metal", "metal"}),
+    ],
+)
+def test_store_genre_names_are_genres(tags, expected):
+    assert GenreResolver(tags, load_genre_tree({})).resolve_genres(tags).keys() == expected

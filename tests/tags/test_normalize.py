@@ -15,8 +15,8 @@ def test_spellings_share_one_key(spellings):
 
 def test_distinct_tags_have_distinct_keys():
     tags = [
-        "рок",
-        "поп",
+        "бит",
+        "бас",
         "ロック",
         "ポップ",
         "ホップ",
