@@ -17,7 +17,7 @@ from . import lloyd
 from .arrays import FloatArray, IntArray
 from .dataset import Dataset, limit_blas_threads, predict_labels, sum_sorted
 from .distance_functions import DistanceFunction, FunctionAdapter, euclidean_distance
-from .metrics import Score, Sweep, build_sweep, compute_silhouettes
+from .metrics import Score, Sweep, compute_silhouettes, find_elbow, get_silhouette_sample_size, has_clear_clusters
 from .validation import Data, FeatureTable
 
 __all__ = ["Clustering", "Score", "Sweep", "choose_k", "euclidean_distance", "fit"]
@@ -218,7 +218,12 @@ def sweep_k(dataset: Dataset, min_k: int, max_k: int, seed: int) -> Sweep:
         scaled_sses.append(scaled_sse)
     sses = dataset.preprocessor.unscale_squared_distances(np.array(scaled_sses)).tolist()
     silhouettes = compute_silhouettes(dataset, labelings, seed)
-    return build_sweep(dataset, list(map(Score, k_values, sses, silhouettes)), labelings, scaled_sses)
+    scores = list(map(Score, k_values, sses, silhouettes))
+    best = max(scores, key=lambda score: -np.inf if score.silhouette is None else score.silhouette)
+    is_clear = len(scores) > 1 and has_clear_clusters(dataset, labelings[best.k - min_k], best.silhouette)
+    elbow = find_elbow(list(k_values), scaled_sses)  # Unlike `sses`, these do not underflow.
+    suggested = best.k if is_clear or elbow is None else elbow
+    return Sweep(scores, elbow, suggested, is_clear, get_silhouette_sample_size(len(dataset)))
 
 
 def iterate_lloyd(

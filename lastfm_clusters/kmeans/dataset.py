@@ -117,7 +117,7 @@ class Dataset:
 
     def compute_sse(self, labels: IntArray) -> float:
         """Return the weighted sum of squared errors."""
-        return sum_sorted(self.points.weights * self.compute_squared_errors(labels))
+        return self.compute_scaled_sse(labels) * self.preprocessor.scale * self.preprocessor.scale
 
     @limit_blas_threads()
     def compute_scaled_sse(self, labels: IntArray) -> float:
@@ -160,12 +160,7 @@ class Dataset:
         """
         rows, columns, values = self.points.matrix.get_entries()
         scale = self.preprocessor.scale
-        return (
-            np.bincount(rows, minlength=len(self)),
-            columns,
-            values * scale,
-            self.points.offsets * scale,
-        )
+        return np.bincount(rows, minlength=len(self)), columns, values * scale, self.points.offsets * scale
 
     @cached_property
     def _float32_problem(self) -> Problem:

@@ -52,13 +52,9 @@ class Dense:
         """Return one number per column, shaped for elementwise operations with `values`."""
         return column_values
 
-    def take_rows(self, rows: IntArray) -> "Dense":
-        """Return a copy of `rows`, in the given order."""
-        return Dense(self.values.take(rows, axis=0))
-
-    def slice_rows(self, rows: slice) -> "Dense":
-        """Return a view of consecutive rows."""
-        return Dense(self.values[rows])
+    def take_rows(self, rows: IntArray | slice) -> "Dense":
+        """Return `rows`, in the given order: a view for a slice, and otherwise a copy."""
+        return Dense(self.values[rows] if isinstance(rows, slice) else self.values.take(rows, axis=0))
 
     def extract_submatrix(
         self, rows: IntArray, columns: IntArray, origin: FloatArray, dtype: DTypeLike, padding: int = 0
@@ -79,11 +75,6 @@ class Dense:
     def count_row_entries(self) -> IntArray:
         """Return the number of values that each row stores."""
         return np.full(self.row_count, self.column_count)
-
-    def count_column_nonzeros(self) -> IntArray:
-        """Return the number of nonzero values in each column."""
-        counts: IntArray = np.count_nonzero(self.values, axis=0)
-        return counts
 
     def compute_column_ranges(self) -> tuple[FloatArray, FloatArray]:
         """Return the minimum and the maximum of each column."""

@@ -72,7 +72,7 @@ class FunctionAdapter:
         features = np.fromiter(self.preprocessor.features, object)
         dicts: list[Features] = []
         for block in split_range(len(points), DENSE_BLOCK_ROWS):
-            for values in self.preprocessor.unscale_points(points.slice_rows(block)):
+            for values in self.preprocessor.unscale_points(points.take_rows(block)):
                 columns = values != 0 if self.omits_zeros else slice(None)
                 dicts.append(dict(zip(features[columns], values[columns].tolist(), strict=True)))
         return dicts

@@ -126,7 +126,7 @@ def assign_points(
     squared_errors = np.full(len(points), np.inf)
     # A block of centroids at a time, because all k times n distances may not fit in memory.
     for block in points.split_distance_rows(len(centroids)):
-        squared_distances = measure_distances(centroids.slice_rows(block))
+        squared_distances = measure_distances(centroids.take_rows(block))
         block_minima = squared_distances.min(axis=0)
         is_nearer = block_minima < squared_errors
         labels = np.where(is_nearer, block.start + squared_distances.argmin(axis=0), labels)

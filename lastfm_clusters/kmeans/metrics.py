@@ -1,4 +1,4 @@
-"""The silhouette, the elbow of the SSE curve, and the choice of k."""
+"""The silhouette, the elbow of the SSE curve, and whether clusters are clear."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -101,17 +101,6 @@ def _compute_mean_silhouette(distance_sums: FloatArray, labels: IntArray, rows: 
     # The silhouette of a singleton cluster is 0 by convention.
     denominators = np.where((other_member_counts > 0) & (denominators > 0), denominators, np.inf)
     return float(((inter_distances - intra_distances) / denominators).mean())
-
-
-def build_sweep(
-    dataset: Dataset, scores: list[Score], labelings: Sequence[IntArray], scaled_sses: list[float]
-) -> Sweep:
-    """Return the sweep with its suggested k. The elbow uses `scaled_sses`, which do not underflow."""
-    best = max(scores, key=lambda score: -np.inf if score.silhouette is None else score.silhouette)
-    is_clear = len(scores) > 1 and has_clear_clusters(dataset, labelings[scores.index(best)], best.silhouette)
-    elbow = find_elbow([score.k for score in scores], scaled_sses)
-    suggested = best.k if is_clear or elbow is None else elbow
-    return Sweep(scores, elbow, suggested, is_clear, get_silhouette_sample_size(len(dataset)))
 
 
 def has_clear_clusters(dataset: Dataset, labels: IntArray, silhouette: float | None) -> bool:

@@ -1,6 +1,6 @@
 """Points in Euclidean space: their squared distances and their centroids.
 
-The search evaluates the same distance from cluster sums: see `objective`.
+The search evaluates the same distance from cluster sums: see `search.objective`.
 """
 
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ class Points:
     def compute_squared_distances(self, others: "Points") -> FloatArray:
         """Return the squared Euclidean distances, with shape (len(others), len(self))."""
         # |p - q|² = |p|² - 2p·q + |q|²
-        squared_distances = self.matrix.compute_dot_products(others._to_scaled_columns(-2.0))
+        squared_distances = self.matrix.compute_dot_products(np.multiply(others.to_array().T, -2, order="C"))
         squared_distances += self.squared_norms
         squared_distances += others.squared_norms[:, None]
 
@@ -75,13 +75,9 @@ class Points:
         """Each point's squared Euclidean norm."""
         return np.maximum(self.matrix.compute_squared_norms() - self.offsets**2, 0)
 
-    def take_rows(self, rows: IntArray) -> "Points":
+    def take_rows(self, rows: IntArray | slice) -> "Points":
         """Return the points at the indices `rows`."""
         return Points(self.matrix.take_rows(rows), self.centered, self.weights[rows])
-
-    def slice_rows(self, rows: slice) -> "Points":
-        """Return consecutive points."""
-        return Points(self.matrix.slice_rows(rows), self.centered, self.weights[rows])
 
     def to_array(self) -> FloatArray:
         """Return the coordinates as a 2-D array, with the centering applied."""
@@ -92,9 +88,3 @@ class Points:
         """Split `other_count` other points into blocks that bound the memory of a distance matrix."""
         block_size = BLOCK_CELLS // max(len(self), self.matrix.column_count)
         return split_range(other_count, max(MIN_BLOCK_ROWS, block_size))
-
-    def _to_scaled_columns(self, scale: float) -> FloatArray:
-        """Return `scale * self.to_array().T`, with a single allocation unless centered."""
-        columns = np.zeros((self.matrix.column_count, len(self)))
-        self.matrix.accumulate_rows(columns, np.full(len(self), scale), np.arange(len(self)))
-        return columns - columns.mean(axis=0) if self.centered else columns

@@ -10,7 +10,7 @@ from ..exceptions import InputError
 from .arrays import FloatArray
 from .dense import Dense
 from .points import Points
-from .sparse import Matrix, Sparse, convert_storage
+from .sparse import Matrix, Sparse, convert_storage, count_column_nonzeros
 from .validation import FeatureTable, align_columns
 
 # A column is shifted to the origin if its minimum exceeds the widest column range by this factor.
@@ -77,9 +77,8 @@ def fit_preprocessor(
     """Return the preprocessor fitted to the rows of `table` with positive `weights`, and all rows as points."""
     matrix, idf = table.matrix, None
     if weighting == "tfidf":
-        frequencies = matrix.replace_values((matrix.values != 0).astype(float)).compute_column_sums(weights)
         # Smoothed, so that a feature present in every row keeps a nonzero weight.
-        idf = 1 + np.log((1 + weights.sum()) / (1 + frequencies))
+        idf = 1 + np.log((1 + weights.sum()) / (1 + count_column_nonzeros(matrix, weights)))
         matrix = apply_tfidf(matrix, idf)
     points = DISTANCES[distance](matrix)
     fitted_points = points if weights.all() else points.take_rows(weights.nonzero()[0])

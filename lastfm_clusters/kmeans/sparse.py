@@ -85,12 +85,8 @@ class Sparse:
         """Return one number per column, shaped for elementwise operations with `values`."""
         return column_values[self.entry_columns]
 
-    def take_rows(self, rows: IntArray) -> "Sparse":
+    def take_rows(self, rows: IntArray | slice) -> "Sparse":
         """Return a copy of `rows`, in the given order."""
-        return Sparse(self.csr[rows])
-
-    def slice_rows(self, rows: slice) -> "Sparse":
-        """Return a copy of consecutive rows."""
         return Sparse(self.csr[rows])
 
     def extract_submatrix(
@@ -115,10 +111,6 @@ class Sparse:
     def count_row_entries(self) -> IntArray:
         """Return the number of values that each row stores."""
         return np.diff(self.csr.indptr).astype(np.intp, copy=False)
-
-    def count_column_nonzeros(self) -> IntArray:
-        """Return the number of nonzero values in each column."""
-        return np.bincount(self.entry_columns[self.values != 0], minlength=self.column_count)
 
     def compute_column_ranges(self) -> tuple[FloatArray, FloatArray]:
         """Return the minimum and the maximum of each column."""
@@ -210,9 +202,9 @@ def has_low_density(matrix: Matrix) -> bool:
     return int(np.count_nonzero(matrix.values != 0)) < MIN_DENSE_FRACTION * matrix.row_count * matrix.column_count
 
 
-def is_mostly_zero(matrix: Matrix) -> bool:
-    """Return whether `matrix` is sparse in storage or in content."""
-    return isinstance(matrix, Sparse) or has_low_density(matrix)
+def count_column_nonzeros(matrix: Matrix, row_weights: FloatArray) -> FloatArray:
+    """Return, for each column, the total weight of the rows in which it is nonzero."""
+    return matrix.replace_values((matrix.values != 0).astype(float)).compute_column_sums(row_weights)
 
 
 def build_matrix(rows: IntArray, columns: IntArray, values: FloatArray, shape: tuple[int, int]) -> Matrix:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, count, pairwise
 from typing import Any, Literal, Protocol, Self
 
@@ -54,10 +54,10 @@ class FeatureTable:
         """Build a table from any supported input. Raise InputError if it is invalid."""
         if isinstance(data, np.ndarray):
             table = cls._from_array(data)
-        elif hasattr(data, "tocsr") and not is_dataframe(data):
-            table = cls._from_scipy(data)
         elif is_dataframe(data):
             table = cls._from_dataframe(data)
+        elif hasattr(data, "tocsr"):
+            table = cls._from_scipy(data)
         else:
             table = cls.from_dicts(_get_feature_dicts(data))
         if not table.matrix.row_count and not allow_empty:
@@ -65,14 +65,11 @@ class FeatureTable:
         return table
 
     @classmethod
-    def _from_array(cls, array: NDArray[Any], column_names: list[str] | None = None) -> Self:
-        _validate_numeric_2d(array)
+    def _from_array(cls, array: NDArray[Any]) -> Self:
+        features = _name_array_columns(array)
         if np.any(getattr(array, "mask", False)):
             raise InputError("The array has masked values. Fill them or drop their rows.")
-        matrix = Dense(np.ascontiguousarray(array, float))
-        if column_names is None:
-            return cls._from_matrix(_make_default_names(matrix.column_count), matrix, "array")
-        return cls._from_matrix(column_names, matrix, "frame")
+        return cls(features, Dense(np.ascontiguousarray(array, float)))._validate_and_store()
 
     @classmethod
     def from_dicts(cls, rows: Sequence[Mapping[str, float]]) -> Self:
@@ -95,15 +92,15 @@ class FeatureTable:
         column_by_id[np.fromiter(map(feature_ids.__getitem__, features), np.intp)] = np.arange(len(features))
         entry_rows = np.arange(len(rows)).repeat(row_lengths)
         matrix = build_matrix(entry_rows, column_by_id[entry_ids], values, (len(rows), len(features)))
-        return cls._from_matrix(features, matrix, "dicts", rows)
+        return cls(features, matrix, "dicts", rows)._validate_and_store()
 
     @classmethod
     def _from_scipy(cls, data: Any) -> Self:
-        _validate_numeric_2d(data)
+        features = _name_array_columns(data)
         csr = make_csr(data.astype(float))  # astype copies, so the caller's matrix is not modified.
         csr.sum_duplicates()
         csr.eliminate_zeros()
-        return cls._from_matrix(_make_default_names(csr.shape[1]), Sparse(csr), "sparse")
+        return cls(features, Sparse(csr), "sparse")._validate_and_store()
 
     @classmethod
     def _from_dataframe(cls, frame: Any) -> Self:
@@ -121,21 +118,15 @@ class FeatureTable:
                 f"The DataFrame has columns that are not numeric: {_format_names(non_numeric)}. "
                 "Drop them, or make them the index. For a table of artist, tag and weight, use lastfm_clusters.cluster."
             )
-        return cls._from_array(frame.to_numpy(dtype=float, na_value=np.nan), features)
+        array = np.ascontiguousarray(frame.to_numpy(dtype=float, na_value=np.nan))
+        return cls(features, Dense(array), "frame")._validate_and_store()
 
-    @classmethod
-    def _from_matrix(
-        cls,
-        features: list[str],
-        matrix: Matrix,
-        input_type: InputType,
-        dicts: Sequence[Mapping[str, float]] | None = None,
-    ) -> Self:
-        """Validate the values, and choose the storage by size and density, whatever the input type."""
-        _validate_values(matrix, features)
-        cell_count = matrix.row_count * matrix.column_count
-        is_sparse = cell_count > MAX_ALWAYS_DENSE_CELLS and has_low_density(matrix)
-        return cls(features, convert_storage(matrix, sparse=is_sparse), input_type, dicts)
+    def _validate_and_store(self) -> Self:
+        """Validate the values, and return the table in the storage that suits its size and density."""
+        matrix = self.matrix
+        _validate_values(matrix, self.features)
+        is_sparse = matrix.row_count * matrix.column_count > MAX_ALWAYS_DENSE_CELLS and has_low_density(matrix)
+        return replace(self, matrix=convert_storage(matrix, sparse=is_sparse))
 
     def compute_means(self, labels: IntArray, weights: FloatArray | None = None) -> "FeatureTable":
         """Return a table whose row c is the weighted mean of the untransformed rows with label c."""
@@ -218,9 +209,11 @@ def _get_feature_dicts(data: object) -> list[Mapping[str, float]]:
     return rows
 
 
-def _validate_numeric_2d(array: Any) -> None:
+def _name_array_columns(array: Any) -> list[str]:
+    """Return "0", "1" and so on. Raise InputError unless `array` is numeric and 2-D."""
     if array.ndim != 2 or array.dtype.kind not in NUMERIC_DTYPE_KINDS:
         raise InputError(f"Expected a 2-D numeric array, but got a {array.ndim}-D array of {array.dtype}.")
+    return [str(column) for column in range(array.shape[1])]
 
 
 def _validate_values(matrix: Matrix, features: list[str]) -> None:
@@ -234,10 +227,6 @@ def _validate_values(matrix: Matrix, features: list[str]) -> None:
         f"Values must be finite, not NaN, and at most {MAX_ABSOLUTE_VALUE:g} in magnitude. "
         "If NaN means zero, use fillna(0)."
     )
-
-
-def _make_default_names(column_count: int) -> list[str]:
-    return [str(column) for column in range(column_count)]
 
 
 def _format_names(names: list[str]) -> str:

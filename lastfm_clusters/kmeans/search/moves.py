@@ -4,19 +4,10 @@ import numpy as np
 from numpy.random import Generator
 
 from ..arrays import FloatArray, IntArray, split_range
-from .objective import ClusterSums, MoveGains, Partition, Problem
+from .objective import ClusterSums, Partition, Problem
 
 MAX_PASSES = 300
 MAX_PASSES_TO_TARGET = 12
-# The fraction of the centroids' last movement that is added to them, from this pass on.
-MOMENTUM, PASSES_BEFORE_MOMENTUM = 0.8, 2
-# Smaller problems converge in a few passes anyway.
-MOMENTUM_MIN_ROWS = 300
-# From this many points and cells on, passes over the boundary points save more time than selecting them takes.
-BOUNDARY_REFINEMENT_MIN_ROWS, BOUNDARY_REFINEMENT_MIN_CELLS = 2500, 150_000
-# The boundary holds this fraction of the points, or this multiple of the last pass's moves if that is more.
-BOUNDARY_FRACTION = 1 / 8
-BOUNDARY_ROWS_PER_MOVE = 3
 # The new clusters share CANDIDATE_BUDGET candidate points, but each gets at least MIN_CANDIDATES.
 CANDIDATE_BUDGET = 16
 MIN_CANDIDATES = 2
@@ -30,58 +21,21 @@ MIN_REGROUPING_GAIN = 1e-12
 
 
 def refine_partition(
-    partition: Partition,
-    tolerance: float,
-    max_passes: int = MAX_PASSES,
-    *,
-    target_sse: float = np.inf,
-    use_boundary: bool = True,
+    partition: Partition, tolerance: float, max_passes: int = MAX_PASSES, *, target_sse: float = np.inf
 ) -> Partition:
     """Apply Hartigan's moves until the remaining gain is at most `tolerance` times the SSE.
 
     It stops earlier if MAX_PASSES_TO_TARGET more passes with the current gain would not reach `target_sse`.
     """
-    use_boundary = use_boundary and max_passes > 1 and _is_large(partition.problem)
-    use_momentum = not use_boundary and len(partition.problem) >= MOMENTUM_MIN_ROWS
-    # Only momentum needs the last pass's sums, which for a wide table take megabytes.
-    previous_clusters = None
-    for pass_index in range(max_passes):
+    for _ in range(max_passes):
         min_gain = max(tolerance * partition.sse, (partition.sse - target_sse) / MAX_PASSES_TO_TARGET)
-        if previous_clusters:
-            previous_sse, gains = partition.sse, _extrapolate_gains(partition, previous_clusters)
-            previous_clusters = partition.clusters
-            partition = _apply_moves_if_better(partition, gains)
-            if previous_sse - partition.sse > min_gain:
-                continue
-        previous_sse, gains = partition.sse, partition.move_gains
-        if gains.total_gain <= min_gain:
+        if partition.move_gains.total_gain <= min_gain:
             break
-        if use_momentum and pass_index + 1 >= PASSES_BEFORE_MOMENTUM:
-            previous_clusters = partition.clusters
+        previous_sse = partition.sse
         partition = _apply_improving_moves(partition)
         if partition.sse == previous_sse:
             break
-        if use_boundary:
-            partition = _refine_boundary(partition, gains, tolerance, target_sse)
     return partition
-
-
-def _is_large(problem: Problem) -> bool:
-    return len(problem) >= BOUNDARY_REFINEMENT_MIN_ROWS and problem.terms.product_cost >= BOUNDARY_REFINEMENT_MIN_CELLS
-
-
-def _extrapolate_gains(partition: Partition, previous_clusters: ClusterSums) -> MoveGains:
-    """Return the gains that the moves would have if the centroids kept moving.
-
-    Without density gaps, centroids move in one direction for many passes, past many shallow local minima.
-    """
-    extrapolated = partition.clusters.extrapolate_centroids(previous_clusters, MOMENTUM)
-    return Partition(partition.problem, partition.labels, extrapolated).move_gains
-
-
-def _apply_moves_if_better(partition: Partition, gains: MoveGains) -> Partition:
-    candidate = partition.move_points(gains.improving_rows, gains.targets, partition.cluster_count)
-    return candidate if candidate.sse < partition.sse else partition
 
 
 def _apply_improving_moves(partition: Partition) -> Partition:
@@ -96,20 +50,6 @@ def _apply_improving_moves(partition: Partition) -> Partition:
         best_half = (-weighted_gains).argsort(kind="stable")[: len(rows) // 2]
         rows, targets = rows[best_half], targets[best_half]
     return partition
-
-
-def _refine_boundary(partition: Partition, previous_gains: MoveGains, tolerance: float, target_sse: float) -> Partition:
-    """Refine only the points with the highest net gains in the previous pass."""
-    problem = partition.problem
-    row_count = max(int(BOUNDARY_FRACTION * len(problem)), BOUNDARY_ROWS_PER_MOVE * len(previous_gains.improving_rows))
-    if row_count > len(problem) // 2:
-        return partition
-    min_gain = np.partition(previous_gains.net_gains, -row_count)[-row_count]
-    rows = (previous_gains.net_gains >= min_gain).nonzero()[0]
-    boundary = Partition(problem.take_rows(rows), partition.labels[rows], partition.clusters)
-    refined = refine_partition(boundary, tolerance, target_sse=target_sse, use_boundary=False)
-    is_changed = refined.labels != boundary.labels
-    return partition.move_points(rows[is_changed], refined.labels[is_changed], partition.cluster_count)
 
 
 def add_clusters(partition: Partition, max_added: int, rng: Generator) -> Partition:
@@ -190,7 +130,8 @@ def merge_clusters(partition: Partition, cluster_count: int, bias: FloatArray | 
     groups = _merge_greedily(costs, clusters.sizes.copy(), cluster_count)
     if bias is None:
         groups = _regroup_clusters(groups, gram_matrix, clusters.sizes)
-    return partition.relabel_clusters(groups, cluster_count)
+    membership = (groups[:, None] == np.arange(cluster_count)).astype(float)
+    return Partition(partition.problem, groups[partition.labels], clusters.merge_clusters(membership))
 
 
 def _compute_merge_costs(gram_matrix: FloatArray, sizes: FloatArray) -> FloatArray:

@@ -1,6 +1,6 @@
 """The K-Means objective: the sum of squared errors (SSE), and how it changes when a point moves.
 
-For a cluster of n points with the sum S, and a point p of weight w (w identical rows):
+For a cluster of n points with the sum S, and a point p of weight w, where n and S are weighted:
 
     SSE of the cluster  =  Σ|p|² - |S|² / n
     cost of adding p    =  w · n / (n + w) · |p - S / n|²  =  w · (n|p|² - 2 p·S + |S|² / n) / (n + w)
@@ -70,28 +70,14 @@ class ClusterSums:
 
     def compute_gram_matrix(self) -> FloatArray:
         """Return the dot products of the clusters' sums."""
-        products = self._compute_shared_products()
+        features, offsets = self.sums[FEATURES], self.sums[OFFSET]
+        products: FloatArray = features.T @ features - offsets[:, None] * offsets
         products.flat[:: len(self) + 1] = self.squared_norms
         return products
 
     def merge_clusters(self, membership: FloatArray) -> "ClusterSums":
         """Return the merged sums. `membership[old, new]` is 1 if `old` becomes part of `new`, else 0."""
         return ClusterSums(self.sums @ membership)
-
-    def extrapolate_centroids(self, previous: "ClusterSums", factor: float) -> "ClusterSums":
-        """Return sums of the same sizes, with each centroid advanced by `factor` times its move from `previous`."""
-        sums = previous.sums * (-factor * self.sizes / previous.sizes)
-        sums += (1 + factor) * self.sums
-        sums[CONSTANT] = self.sizes
-        return self._replace_sums(sums)
-
-    def _compute_shared_products(self) -> FloatArray:
-        features, offsets = self.sums[FEATURES], self.sums[OFFSET]
-        products: FloatArray = features.T @ features - offsets[:, None] * offsets
-        return products
-
-    def _replace_sums(self, sums: FloatArray) -> "ClusterSums":
-        return ClusterSums(sums)
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,15 +109,11 @@ class Problem:
         max_rows = BLOCK_ROWS // 2 if self.terms.column_count < NARROW_TERM_COUNT else BLOCK_ROWS
         block_count = math.ceil(len(self) / max_rows)
         block_size = math.ceil(len(self) / block_count)
-        return [(rows, self.slice_rows(rows)) for rows in split_range(len(self), block_size)]
+        return [(rows, self.take_rows(rows)) for rows in split_range(len(self), block_size)]
 
-    def take_rows(self, rows: IntArray) -> "Problem":
+    def take_rows(self, rows: IntArray | slice) -> "Problem":
         """Return the subproblem of the points at the indices `rows`."""
         return Problem(self.terms.take_rows(rows), self.weights[rows], self.exclusive_terms[rows])
-
-    def slice_rows(self, rows: slice) -> "Problem":
-        """Return the subproblem of consecutive points."""
-        return Problem(self.terms.slice_rows(rows), self.weights[rows], self.exclusive_terms[rows])
 
     def compute_cluster_sums(self, labels: IntArray, cluster_count: int) -> ClusterSums:
         """Return the sums of the clusters that `labels` defines."""
@@ -146,8 +128,7 @@ class Problem:
         added_count = cluster_count - len(clusters)
         sums = clusters.sums
         sums = np.hstack([sums, np.zeros((len(sums), added_count))]) if added_count else sums.copy()
-        for start in range(0, len(rows), BLOCK_ROWS):
-            block = slice(start, start + BLOCK_ROWS)
+        for block in split_range(len(rows), BLOCK_ROWS):
             moved_rows = rows[block]
             moved_terms = self.terms.take_rows(moved_rows)
             moved_terms.accumulate_rows(sums, self.weights.take(moved_rows), targets[block], sources[block])
@@ -214,10 +195,7 @@ class MoveGains(NamedTuple):
 
 
 class Partition:
-    """An immutable assignment of a problem's points to clusters. `sse` is infinite if one is empty.
-
-    `clusters` may include points outside `problem`, which never move.
-    """
+    """An immutable assignment of a problem's points to clusters. `sse` is infinite if one is empty."""
 
     def __init__(self, problem: Problem, labels: IntArray, clusters: ClusterSums) -> None:
         self.problem = problem
@@ -246,11 +224,6 @@ class Partition:
         sources = self.labels[rows]
         clusters = self.problem.update_cluster_sums(self.clusters, rows, sources, targets, cluster_count)
         return Partition(self.problem, labels, clusters)
-
-    def relabel_clusters(self, new_labels: IntArray, cluster_count: int) -> "Partition":
-        """Return a partition in which cluster c is part of cluster `new_labels[c]`."""
-        membership = (new_labels[:, None] == np.arange(cluster_count)).astype(float)
-        return Partition(self.problem, new_labels[self.labels], self.clusters.merge_clusters(membership))
 
     @cached_property
     def move_gains(self) -> MoveGains:

@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 from ..arrays import FloatArray, IntArray, sum_by_index
 from ..dense import Dense
 from ..points import Points
-from ..sparse import MAX_ALWAYS_DENSE_CELLS, Sparse, convert_storage, is_mostly_zero
+from ..sparse import MAX_ALWAYS_DENSE_CELLS, Sparse, convert_storage, count_column_nonzeros, has_low_density
 from .objective import EXTRA_TERM_COUNT, Problem
 from .wide import WideProblem
 
@@ -63,7 +63,7 @@ def compute_canonical_order(points: Points) -> CanonicalOrder:
     minima, _ = distinct.compute_column_ranges()
     row_keys = _quantize_keys(distinct.compute_row_sums(means - minima))
     entry_counts = distinct.count_row_entries()
-    if isinstance(matrix, Dense) and is_mostly_zero(matrix):
+    if isinstance(matrix, Dense) and has_low_density(matrix):
         entry_counts = np.count_nonzero(distinct.values, axis=1)
     row_order = np.lexsort([row_keys, entry_counts, weights > 1])
     positive_row_keys = row_keys + 2.0 * SORT_KEY_LEVELS
@@ -84,10 +84,10 @@ def build_problem(points: Points, order: CanonicalOrder, dtype: DTypeLike) -> Pr
     origin = order.column_means
     exclusive_norms: FloatArray = np.zeros(len(rows))
     rare_features = None
-    if is_mostly_zero(matrix):
+    if isinstance(matrix, Sparse) or has_low_density(matrix):
         matrix = matrix.take_rows(rows)
         rows = np.arange(len(rows))
-        nonzero_counts = matrix.count_column_nonzeros()
+        nonzero_counts = count_column_nonzeros(matrix, np.ones(len(rows)))
         origin = np.where(nonzero_counts > max(MIN_CENTERING_DENSITY * matrix.row_count, 1), origin, 0)
         is_exclusive = nonzero_counts == 1
         exclusive_norms = matrix.replace_values(matrix.values**2).compute_row_sums(is_exclusive.astype(float))
@@ -111,10 +111,9 @@ def build_problem(points: Points, order: CanonicalOrder, dtype: DTypeLike) -> Pr
     if terms.row_count * terms.column_count <= max(MAX_ALWAYS_DENSE_CELLS, terms.product_cost // 2):
         terms = Dense(terms.to_array())
 
-    problem = Problem(terms, order.weights, exclusive_terms)
     if rare_features is None:
-        return problem
-    return WideProblem.from_problem(problem, Sparse.from_matrix(rare_features).csr.astype(np.float64))
+        return Problem(terms, order.weights, exclusive_terms)
+    return WideProblem(terms, order.weights, exclusive_terms, Sparse.from_matrix(rare_features).csr.astype(float))
 
 
 def shrink_gaps(points: Points, sse_bound: float) -> Points:

@@ -29,12 +29,11 @@ class WideClusterSums(ClusterSums):
         """Return the merged sums, including the rare features."""
         return WideClusterSums(self.sums @ membership, self.rare_sums @ make_csr(membership))
 
-    def _compute_shared_products(self) -> FloatArray:
-        products: FloatArray = super()._compute_shared_products() + (self.rare_sums.T @ self.rare_sums).toarray()
+    def compute_gram_matrix(self) -> FloatArray:
+        """Return the dot products of the clusters' sums, including the rare features."""
+        products: FloatArray = super().compute_gram_matrix() + (self.rare_sums.T @ self.rare_sums).toarray()
+        np.fill_diagonal(products, self.squared_norms)
         return products
-
-    def _replace_sums(self, sums: FloatArray) -> ClusterSums:
-        return WideClusterSums(sums, self.rare_sums)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,18 +42,10 @@ class WideProblem(Problem):
 
     rare_features: "csr_array"
 
-    @classmethod
-    def from_problem(cls, problem: Problem, rare_features: "csr_array") -> "WideProblem":
-        """Return `problem` extended by `rare_features`."""
-        return cls(problem.terms, problem.weights, problem.exclusive_terms, rare_features)
-
-    def take_rows(self, rows: IntArray) -> Problem:
+    def take_rows(self, rows: IntArray | slice) -> Problem:
         """Return the subproblem of the points at the indices `rows`."""
-        return self.from_problem(super().take_rows(rows), self.rare_features[rows])
-
-    def slice_rows(self, rows: slice) -> Problem:
-        """Return the subproblem of consecutive points."""
-        return self.from_problem(super().slice_rows(rows), self.rare_features[rows])
+        terms = self.terms.take_rows(rows)
+        return WideProblem(terms, self.weights[rows], self.exclusive_terms[rows], self.rare_features[rows])
 
     def compute_cluster_sums(self, labels: IntArray, cluster_count: int) -> ClusterSums:
         """Return the dense and the rare sums of the clusters that `labels` defines."""

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from lastfm_clusters.kmeans.search.objective import Partition
 from tests.kmeans.helpers import compute_sse, make_irregular_array, make_partition
 
 
@@ -31,11 +30,3 @@ def test_move_points_updates_sse_for_existing_and_new_clusters(storage):
     moved = partition.move_points(rows, (partition.labels[rows] + 1 + rows % 3) % 5, 5)
     assert moved.sse == pytest.approx(compute_sse(array, moved.labels[row_ranks]))
     assert partition.sse == pytest.approx(compute_sse(array, partition.labels[row_ranks]))
-
-
-def test_subset_move_gains_match_full_problem(storage):
-    partition, _, _ = make_partition(make_irregular_array(0, 80, 60), storage, 12)
-    rows = np.array([3, 9, 20, len(partition.problem) - 1])
-    subset = Partition(partition.problem.take_rows(rows), partition.labels[rows], partition.clusters)
-    assert subset.sse == pytest.approx(partition.sse)
-    assert subset.move_gains.net_gains == pytest.approx(partition.move_gains.net_gains[rows])

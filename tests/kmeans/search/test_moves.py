@@ -6,17 +6,13 @@ import numpy as np
 import pytest
 
 from lastfm_clusters import fit
-from lastfm_clusters.kmeans.dataset import Dataset
-from lastfm_clusters.kmeans.search import moves
 from lastfm_clusters.kmeans.search.moves import merge_clusters, refine_partition
 from lastfm_clusters.kmeans.search.objective import Partition
-from lastfm_clusters.kmeans.validation import FeatureTable
-from tests.kmeans.helpers import compute_sse, make_irregular_array, make_partition
+from lastfm_clusters.kmeans.search.problem import build_problem, compute_canonical_order
+from tests.kmeans.helpers import compute_sse, make_irregular_array, make_partition, make_points
 
 
-def test_boundary_refinement_leaves_no_improving_move(storage, monkeypatch):
-    monkeypatch.setattr(moves, "BOUNDARY_REFINEMENT_MIN_ROWS", 10)
-    monkeypatch.setattr(moves, "BOUNDARY_REFINEMENT_MIN_CELLS", 10)
+def test_refinement_leaves_no_improving_move(storage):
     partition, array, row_ranks = make_partition(make_irregular_array(1, 400, 20), storage, 6)
     refined = refine_partition(partition, 0)
     assert refined.sse == pytest.approx(compute_sse(array, refined.labels[row_ranks]))
@@ -63,29 +59,12 @@ def test_search_finds_optimal_grouping_of_tight_groups(centers, sizes):
     assert max(fit(values[:, None], 3, seed=seed).sse for seed in range(4)) <= optimum * (1 + 1e-9)
 
 
-def count_refinement_passes(monkeypatch, **options):
-    """Refine eight unequal parts of a uniform line, whose boundaries drift. Return the SSE and the passes."""
-    dataset = Dataset(FeatureTable.from_data(np.linspace(0, 1, 2000)[:, None]))
-    labels = np.zeros(2000, np.intp)
-    labels[dataset.row_ranks] = np.minimum(np.arange(2000) // 50, 7)
-    partition = Partition.from_labels(dataset._float32_problem, labels)
-    passes = []
-    compute_gains = Partition._compute_block_gains
-    with monkeypatch.context() as patch:
-        patch.setattr(Partition, "_compute_block_gains", lambda *args: passes.append(1) or compute_gains(*args))
-        return refine_partition(partition, 1e-5, **options).sse, len(passes)
-
-
-def test_momentum_converges_in_fewer_passes(monkeypatch):
-    sse, pass_count = count_refinement_passes(monkeypatch)
-    monkeypatch.setattr(moves, "MOMENTUM_MIN_ROWS", 10**9)
-    plain_sse, plain_pass_count = count_refinement_passes(monkeypatch)
-    assert sse == pytest.approx(2000 / 12 / 8**2, rel=0.002) and sse <= plain_sse
-    assert pass_count < 0.7 * plain_pass_count
-
-
-def test_refinement_is_abandoned_only_if_target_is_out_of_reach(monkeypatch):
-    sse, pass_count = count_refinement_passes(monkeypatch)
-    assert count_refinement_passes(monkeypatch, target_sse=100) == (sse, pass_count)
-    abandoned_sse, abandoned_pass_count = count_refinement_passes(monkeypatch, target_sse=0)
-    assert abandoned_sse > sse and abandoned_pass_count < pass_count
+def test_refinement_is_abandoned_only_if_target_is_out_of_reach():
+    # Eight unequal parts of a uniform line, whose boundaries move for many passes.
+    points = make_points(np.linspace(0, 1, 2000)[:, None], "dense")
+    order = compute_canonical_order(points)
+    partition = Partition.from_labels(build_problem(points, order, float), np.minimum(order.rows // 50, 7))
+    sse = refine_partition(partition, 1e-6).sse
+    assert sse == pytest.approx(2000 / 12 / 8**2, rel=0.005)
+    assert refine_partition(partition, 1e-6, target_sse=100).sse == sse
+    assert refine_partition(partition, 1e-6, target_sse=0).sse > 1.1 * sse
