@@ -22,7 +22,6 @@ MAX_UNSCALED_RANGE = 2.0**30
 CONSTANT_ROW_THRESHOLD = 1e-12
 
 DistanceTransform = Callable[[Matrix], Points]
-WEIGHTINGS = ("frequency", "tfidf")
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,6 +126,7 @@ def apply_tfidf(matrix: Matrix, idf: FloatArray) -> Matrix:
     return transform_cosine(weighted).matrix
 
 
+WEIGHTINGS = ("frequency", "tfidf")
 DISTANCES: dict[str, DistanceTransform] = {
     "euclidean": Points,
     "cosine": transform_cosine,

@@ -87,7 +87,7 @@ def refine_from_labels(problem: Problem, labels: IntArray, k: int, seed: int) ->
 
 
 def _get_max_rounds(problem: Problem, k: int) -> int:
-    base_rounds = min(2 + k // 25, 8)
+    base_rounds = min(2 + int((k / 25) ** 2), 8)
     pass_cost = problem.terms.product_cost + PASS_COST_PER_POINT * len(problem)
     low_cost_rounds = min(EXTRA_ROUND_BUDGET // pass_cost, k + 1, 9)
     small_problem_rounds = min(int((SMALL_PROBLEM_ROWS / len(problem)) ** 8), 1000)
