@@ -1,7 +1,8 @@
 """The values that pass between the layers, from a fetch to a report."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -82,6 +83,15 @@ class Artist(NamedTuple):
     def has_empty_response(self) -> bool:
         """Whether the service responded without tags, as opposed to a failed lookup or none."""
         return not self.tags and self.reason not in (LOOKUP_FAILED, BEYOND_LIMIT)
+
+
+# Given a label and a total, it yields a function to call with each number of completed steps.
+ProgressTracker = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
+
+
+def ignore_progress(label: str, total: int) -> AbstractContextManager[Callable[[int], None]]:
+    """The ProgressTracker that shows nothing."""
+    return nullcontext(lambda step_count: None)
 
 
 class TrackRow(NamedTuple):

@@ -3,14 +3,15 @@
 import logging
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
 from ..config import Settings
 from ..exceptions import Failure
 from ..fileio import write_files
+from ..models import ProgressTracker, ignore_progress
 from ..output_files import resolve_output_directory
 from ..sources import Source
 from ..store.database import Store, open_store
@@ -24,9 +25,6 @@ logger = logging.getLogger(__name__)
 INTERACTIVE = 25
 # Seconds of waiting for a lock before an INTERACTIVE message, then before a warning, then before failing.
 LOCK_NOTICE_SECONDS, LOCK_WARNING_SECONDS, LOCK_TIMEOUT_SECONDS = 1, 20, 1800
-
-# Given a label and a total, it yields a function to call with each number of completed steps.
-ProgressTracker = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
 
 
 class Context:
@@ -100,12 +98,8 @@ class Context:
             lock.release()
 
 
-def _ignore_progress(label: str, total: int) -> AbstractContextManager[Callable[[int], None]]:
-    return nullcontext(lambda step_count: None)
-
-
 @contextmanager
-def open_context(track_progress: ProgressTracker = _ignore_progress, use_store: bool = True) -> Iterator[Context]:
+def open_context(track_progress: ProgressTracker = ignore_progress, use_store: bool = True) -> Iterator[Context]:
     """Read the settings, and yield a Context whose store is open for the block. Without `use_store`, it is empty."""
     settings = Settings()
     with open_store(settings.data_directory, use_store) as store:

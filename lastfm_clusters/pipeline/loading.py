@@ -11,7 +11,7 @@ from ..exceptions import InputError
 from ..models import Snapshot
 from ..periods import check_period
 from ..readers.parsers.memory import TagTable, read_memory_table
-from ..readers.source import get_change_time, read_artists
+from ..readers.source import get_change_time, is_music_directory, read_artists
 from ..readers.summary import FileContents
 from ..sources import SOURCE_FORMS, Source, SourceArgument
 from ..tags.filter import FilteredSnapshot, filter_snapshot
@@ -54,7 +54,7 @@ def _read_source_file(context: Context, source: Source, columns: ColumnRoles) ->
     has_stored_columns = columns is None and stored_columns
     hint = " This file has stored --columns; --columns auto clears them." if has_stored_columns else ""
     with redact_input_errors(context.settings, hint):
-        contents = read_artists(source.path, effective_columns, context.data_directory)
+        contents = read_artists(source.path, effective_columns, context.data_directory, context.track_progress)
     _check_contents_for_secrets(contents, context.settings, str(source.path))
     for warning in contents.warnings:
         logger.warning(context.settings.secret_pattern.sub("[secret]", warning))
@@ -114,6 +114,8 @@ def warn_about_misspellings(snapshot: Snapshot, overrides: Overrides) -> None:
 
 
 def _read_tag_table(context: Context, source: Source, columns: ColumnRoles) -> Snapshot | None:
+    if source.path and is_music_directory(source.path, context.data_directory):
+        return None
     contents = _read_source_file(context, source, columns)
     if not contents.has_tags:
         return None

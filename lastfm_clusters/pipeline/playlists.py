@@ -50,7 +50,9 @@ def load_playlists(context: Context, source: Source, options: PlaylistOptions) -
     get_artist_key = cache(lambda name: "\n".join(result.filtered.resolve_artist_keys(name)))
     columns = context.load_state(source).columns or None
     with redact_input_errors(context.settings):
-        songs = read_tracks(source.path, columns, context.data_directory, result.period, get_artist_key)
+        songs = read_tracks(
+            source.path, columns, context.data_directory, result.period, get_artist_key, context.track_progress
+        )
     texts = {text for song in songs for text in (*song.names, song.title, song.album)}
     reject_secrets(texts, context.settings, str(source.path))
     return build_playlists(result, songs, options.split, options.size)

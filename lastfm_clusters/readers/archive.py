@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -12,14 +13,20 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 from ..exceptions import DamagedFileError, InputError
 from ..output_files import PREFIX_BYTES, STORE_FILE_NAME, is_output_file
 from . import limits
-from .input_file import InputFile
+from .input_file import DATA_SUFFIXES, InputFile
+from .parsers.audio import AUDIO_SUFFIXES
 from .parsers.workbook import check_workbook_size, read_sheets
 
+# A name that starts with an ellipsis, like the album "...And Justice for All", is not meant to be hidden.
+HIDDEN_NAME = re.compile(r"\.[^.]")
 _SIGNATURE_LENGTH = 4
 _ENCRYPTED_FLAG = 0x1
 _ZIP_SIGNATURE = b"PK\3\4"
 _XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
 _WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+# Beside audio files, only these are opened, since they may be a history. Covers and logs can be as many as tracks.
+_HISTORY_SUFFIXES = (*DATA_SUFFIXES, "scrobbler.log")
+_SELECT_REMEDY = "Pass only those with listening data"
 _UNPACK_REMEDY = "Unpack it, and pass only the files with listening data"
 
 
@@ -33,6 +40,7 @@ class FileCollector:
         self._unpacked_bytes = 0
         self._buffered_bytes = 0
         self.warnings: list[str] = []
+        self.audio_paths: list[str] = []
 
     def collect_files(self, path: Path) -> list[InputFile]:
         """Return the files in `path`, with zips and workbooks replaced by their members and sheets."""
@@ -41,10 +49,10 @@ class FileCollector:
 
     def _add_file_count(self, count: int) -> None:
         self._file_count += count
-        limits.check_limit(self._file_count, limits.MAX_FILES, "files", "Pass only those with listening data")
+        limits.check_limit(self._file_count, limits.MAX_FILES, "files", _SELECT_REMEDY)
 
     def list_directory(self, path: Path) -> list[InputFile]:
-        """Return the files below `path` that may be input. Unread subdirectories are added to `warnings`."""
+        """Return the files below `path` that may be input. Audio files go to `audio_paths` instead."""
         if self._is_data_directory(path):
             raise InputError("it is the data directory, which is never input. Pass the path of the export")
 
@@ -53,20 +61,30 @@ class FileCollector:
                 raise error
             self.warnings.append(f"Did not read the directory {error.filename}: {error.strerror}.")
 
-        files = []
+        other_paths, entry_count = [], 0
         for directory, subdirectories, names in os.walk(path, onerror=handle_error):
             subdirectories[:] = [name for name in sorted(subdirectories) if self._should_enter(directory, name)]
-            self._add_file_count(len(subdirectories) + len(names))
+            entry_count += len(subdirectories) + len(names)
+            limits.check_limit(entry_count, limits.MAX_DIRECTORY_ENTRIES, "files and directories", _SELECT_REMEDY)
+            absolute_directory = os.path.abspath(directory)
             for name in sorted(names):
-                file_path = Path(directory, name)
-                relative_name = file_path.relative_to(path).as_posix()
-                if file_path.is_file() and not _is_metadata_file(relative_name):
-                    files.append(InputFile(relative_name, partial(_open_regular_file, file_path)))
-        return _exclude_generated_files(files)
+                if not name.lower().endswith(AUDIO_SUFFIXES):
+                    other_paths.append(os.path.join(directory, name))
+                elif not HIDDEN_NAME.match(name):
+                    self.audio_paths.append(os.path.join(absolute_directory, name))
+            limits.check_limit(len(self.audio_paths), limits.MAX_AUDIO_FILES, "audio files", "Pass a subdirectory")
+        if self.audio_paths:
+            other_paths = [name for name in other_paths if name.lower().endswith(_HISTORY_SUFFIXES)]
+        self._add_file_count(len(other_paths) if self.audio_paths else entry_count)
+        files = [
+            InputFile(file_path.relative_to(path).as_posix(), partial(_open_regular_file, file_path))
+            for file_path in map(Path, filter(os.path.isfile, other_paths))
+        ]
+        return _exclude_generated_files([file for file in files if not _is_metadata_file(file.name)])
 
     def _should_enter(self, parent: str, name: str) -> bool:
         path = Path(parent, name)
-        if name.startswith(".") or self._is_data_directory(path):
+        if HIDDEN_NAME.match(name) or self._is_data_directory(path):
             return False
         if path.is_symlink():
             self.warnings.append(f"Did not read the directory {path}: it is a symbolic link.")
@@ -87,6 +105,12 @@ class FileCollector:
             if not file.name:
                 raise
             return [file]
+        except InputError as error:
+            # Zipped albums soon exceed the limits, which must not prevent reading the audio files beside them.
+            if not self.audio_paths:
+                raise
+            self.warnings.append(f"Passed over a file: {error}.")
+            return []
 
     def _expand_zip(self, file: InputFile, depth: int) -> Iterator[InputFile]:
         limits.check_limit(depth, limits.MAX_ZIP_DEPTH, "levels of nested zips", _UNPACK_REMEDY)

@@ -96,6 +96,8 @@ class FormatKind(IntEnum):
     """Dated plays in a service's export."""
     GENERIC_HISTORY = auto()
     """Dated plays in a table whose columns were inferred or given. It is read together with HISTORY."""
+    AUDIO = auto()
+    """The tags of a directory's audio files."""
     LIBRARY = auto()
     """Saved tracks, playlists or play counts in a service's export."""
     GENERIC_COUNTS = auto()
@@ -166,14 +168,15 @@ class Format:
     title_prefix: str = ""
     """A regular expression for text before the title, which playlists omit."""
     has_video_titles: bool = False
-    """Whether titles and artists are YouTube's videos and channels, which `videos.py` converts."""
+    """Whether titles and artists are YouTube's videos and channels, which `tracks.py` converts."""
     album_key: str = ""
-    """This and the next five are a track's details, if their keys are not the usual ones in `tracks.py`."""
+    """This and the next six are a track's details, if their keys are not the usual ones in `tracks.py`."""
     isrc_key: str = ""
     uri_key: str = ""
     url_key: str = ""
     milliseconds_key: str = ""
     seconds_key: str = ""
+    path_key: str = ""
     genre_key: str = ""
     """The track's or the artist's genres, separated by commas or semicolons."""
     tag_key: str = ""
@@ -469,6 +472,7 @@ FORMATS = (
         genre_key="Genre",
         plays_key="Play Count",
         milliseconds_key="Total Time",
+        path_key="Location",
         skip_rules=(SkipRule("podcast or film", _APPLE_MEDIA_FLAGS, lambda *flags: "true" in flags),),
     ),
     *(

@@ -22,7 +22,7 @@ SIGNATURE_LENGTH = 2000
 JSON_SIGNATURE = re.compile(r'\A\s*(\[\s*([\[{"\]]|\Z)|\{\s*("|\}|\Z))|^[ \t\[]*\{\s*"', re.MULTILINE)
 _SAMPLE_LINE_COUNT = 200
 # A file with such a suffix that is empty or binary is damaged, not merely unrelated.
-_DATA_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".xml", ".zip", ".xlsx", ".xls", ".xlsb", ".ods")
+DATA_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".xml", ".zip", ".xlsx", ".xls", ".xlsb", ".ods")
 
 
 @dataclass(eq=False)
@@ -47,7 +47,7 @@ class InputFile:
     @property
     def has_data_suffix(self) -> bool:
         """Whether the name has the suffix of a supported format."""
-        return PurePosixPath(self.name).suffix.lower() in _DATA_SUFFIXES
+        return PurePosixPath(self.name).suffix.lower() in DATA_SUFFIXES
 
     @cached_property
     def encoding(self) -> str:

@@ -1,6 +1,7 @@
 """Detect which files of a source (a file, zip or directory) hold artists, and read them."""
 
 import math
+import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -9,16 +10,17 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from ..exceptions import DamagedFileError, InputError
-from ..models import Artist, DateRange, TrackRow, merge_spellings, rank_by_plays
+from ..models import Artist, DateRange, ProgressTracker, TrackRow, ignore_progress, merge_spellings, rank_by_plays
 from ..names import get_credit_key, get_name_key
 from ..text import format_truncated_list
 from . import limits
-from .archive import FileCollector
+from .archive import HIDDEN_NAME, FileCollector
 from .counting.plays import count_artists
 from .counting.tags import collect_tags, iter_tag_rows
 from .counting.tracks import count_tracks
 from .formats import FORMATS, FormatKind
 from .input_file import BLOCK_CHARACTERS, JSON_SIGNATURE, SIGNATURE_LENGTH, InputFile, add_path_to_errors
+from .parsers.audio import AudioTable
 from .parsers.csv import detect_delimited_table
 from .parsers.json import detect_json_table
 from .parsers.lists import NAME_LIST_FORMAT, LineTable
@@ -38,13 +40,16 @@ class _Source(NamedTuple):
 
 
 def read_artists(
-    path: Path, columns: Mapping[str, str] | None = None, data_directory: Path | None = None
+    path: Path,
+    columns: Mapping[str, str] | None = None,
+    data_directory: Path | None = None,
+    track_progress: ProgressTracker = ignore_progress,
 ) -> FileContents:
     """Return the artists in the file, zip or directory `path`. Raise InputError if it has none.
 
     `columns` maps roles to columns, and overrides format detection. `data_directory` is never read.
     """
-    with _open_source(path, columns, data_directory) as source:
+    with _open_source(path, columns, data_directory, track_progress) as source:
         omissions = []
         for tables in source.table_groups:
             summary = ReadSummary(warnings=list(source.warnings))
@@ -69,14 +74,15 @@ def read_tracks(
     data_directory: Path,
     period: DateRange | None,
     get_artist_key: Callable[[str], str] = get_credit_key,
+    track_progress: ProgressTracker = ignore_progress,
 ) -> Counter[TrackRow]:
     """Return the plays of each song in `path` during `period`. Raise InputError if it has no titles.
 
     `get_artist_key` maps a name as the file spells it to a key that is equal for all names of one artist.
     """
-    with _open_source(path, columns, data_directory) as source:
+    with _open_source(path, columns, data_directory, track_progress, read_durations=True) as source:
         for tables in source.table_groups:
-            if plays := count_tracks(tables, period, get_artist_key):
+            if plays := count_tracks(tables, path, period, get_artist_key):
                 return plays
         raise InputError("it has no track titles. Playlists need an export of plays or tracks")
 
@@ -86,23 +92,45 @@ def get_change_time(path: Path, data_directory: Path) -> float:
     if not path.is_dir():
         return path.stat().st_ctime
     with suppress(InputError, OSError):
-        files = FileCollector(ExitStack(), data_directory).list_directory(path)
-        input_paths = {path / file.name for file in files}
+        collector = FileCollector(ExitStack(), data_directory)
+        input_paths = {os.path.abspath(path / file.name) for file in collector.list_directory(path)}
+        input_paths.update(filter(os.path.exists, collector.audio_paths))
         # A deletion changes only the directory's ctime. So does writing a report, so a directory counts
         # only if it contains nothing but input files.
-        directories = {input_path.parent for input_path in input_paths}
-        input_paths |= {directory for directory in directories if input_paths.issuperset(directory.iterdir())}
-        return max((input_path.stat().st_ctime for input_path in input_paths), default=math.inf)
+        input_paths |= {
+            directory
+            for directory in set(map(os.path.dirname, input_paths))
+            if all(os.path.join(directory, name) in input_paths for name in os.listdir(directory))
+        }
+        return max(map(os.path.getctime, input_paths), default=math.inf)
     return math.inf
 
 
+def is_music_directory(path: Path, data_directory: Path) -> bool:
+    """Return whether `path` is a directory with audio files. Their tags are not read."""
+    collector = FileCollector(ExitStack(), data_directory)
+    with suppress(InputError, OSError):
+        collector.list_directory(path)
+    return bool(collector.audio_paths)
+
+
 @contextmanager
-def _open_source(path: Path, columns: Mapping[str, str] | None, data_directory: Path | None) -> Iterator[_Source]:
+def _open_source(
+    path: Path,
+    columns: Mapping[str, str] | None,
+    data_directory: Path | None,
+    track_progress: ProgressTracker,
+    read_durations: bool = False,
+) -> Iterator[_Source]:
     """Provide the tables of `path`. Within the context, its zips are open and errors name `path`."""
     with add_path_to_errors(path), ExitStack() as open_files:
         collector = FileCollector(open_files, data_directory)
         files = collector.collect_files(path)
         tables, errors = _detect_tables(files, columns)
+        if collector.audio_paths:
+            # Notes can parse as any later kind. A library's export remains in case no audio file has an artist.
+            tables = [table for table in tables if table.format.kind <= FormatKind.LIBRARY]
+            tables.append(AudioTable(collector.audio_paths, track_progress, read_durations))
         groups: dict[FormatKind, list[Table]] = {}
         for table in _exclude_ambiguous_lists(tables, errors):
             kind = FormatKind.HISTORY if table.format.kind is FormatKind.GENERIC_HISTORY else table.format.kind
@@ -117,7 +145,7 @@ def _detect_tables(
     tables = []
     errors = {}
     for file in files:
-        is_hidden = any(re.match(r"\.[^.]", part) for part in PurePosixPath(file.name).parts)
+        is_hidden = any(HIDDEN_NAME.match(part) for part in PurePosixPath(file.name).parts)
         try:
             with file.add_name_to_errors():
                 if not file.first_block:

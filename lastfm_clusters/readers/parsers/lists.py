@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import chain, pairwise
 from operator import itemgetter
 
 from ...exceptions import InputError
@@ -14,7 +15,9 @@ NAME_LIST_FORMAT = build_generic_format({"artist": "artist"})
 _COUNT_LIST_FORMAT = build_generic_format({"artist": "artist", "plays": "plays"})
 _TITLES_FORMAT = build_generic_format({"artist": "artist", "title": "title"})
 _TRACK_LIST_FORMAT = replace(_TITLES_FORMAT, name="List of 'Artist - Title'")
-_M3U_FORMAT = replace(_TITLES_FORMAT, name="M3U playlist", kind=FormatKind.LIBRARY, seconds_key="seconds")
+_M3U_FORMAT = replace(
+    _TITLES_FORMAT, name="M3U playlist", kind=FormatKind.LIBRARY, seconds_key="seconds", path_key="path"
+)
 
 # The last two groups of each pattern are the artist, and the play count or the title, which may be empty.
 _LINE_PATTERNS = {
@@ -51,20 +54,22 @@ class LineTable(Table):
         super().__init__(file, self._detect_format(items), ("artist", "plays", "title"))
 
     def make_getter(self, key: str) -> Callable[[tuple[str, str]], str]:
-        """Return a function that extracts `artist`, `plays`, `title` or an M3U's `seconds` from a row."""
-        return itemgetter({"seconds": 0, "artist": -2}.get(key, -1))
+        """Return a function that extracts `artist`, `plays`, `title` or an M3U's `path` or `seconds` from a row."""
+        return itemgetter({"path": 0, "seconds": 1, "artist": -2}.get(key, -1))
 
     def iter_numbered_rows(self) -> Iterator[tuple[int, tuple[str, ...]]]:
         """Yield each item with its line number, and count the skipped lines."""
         pattern = _LINE_PATTERNS[self.format]
-        is_m3u = self.format is _M3U_FORMAT
         with self.file.open_text() as lines:
+            if self.format is _M3U_FORMAT:
+                yield from self._iter_m3u_rows(lines)
+                return
             for number, line in enumerate(map(_unquote_line, lines), 1):
-                if not line or number == self._header_line or (is_m3u and not line.startswith("#EXTINF")):
+                if not line or number == self._header_line:
                     continue
                 if number < self._header_line or _HEADING.fullmatch(line) or self._is_title(number, line):
                     self.skip_counts["heading"] += 1
-                elif _URL_OR_PATH.match(line) and not is_m3u:
+                elif _URL_OR_PATH.match(line):
                     self.skip_counts["link or path"] += 1
                 elif self._is_single_line:
                     for name in re.split(";" if ";" in line else ",(?!000)", line):
@@ -75,6 +80,15 @@ class LineTable(Table):
                         yield number, match.groups()
                     else:
                         self.skip_counts["line in another form"] += 1
+
+    def _iter_m3u_rows(self, lines: Iterator[str]) -> Iterator[tuple[int, tuple[str, ...]]]:
+        """An entry is an #EXTINF line, and its path is the next line that is no comment."""
+        entries = (item for item in enumerate(map(str.strip, lines), 1) if re.match("#EXTINF|[^#]", item[1]))
+        for (number, line), (_, next_line) in pairwise(chain(entries, [(0, "")])):
+            if match := _LINE_PATTERNS[_M3U_FORMAT].fullmatch(line):
+                yield number, ("" if next_line.startswith("#") else next_line, *match.groups())
+            elif line.startswith("#"):
+                self.skip_counts["line in another form"] += 1
 
     def _detect_format(self, items: list[str]) -> Format:
         """Return the format that most `items` match. Raise InputError if they do not name artists."""
