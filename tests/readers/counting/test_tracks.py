@@ -49,7 +49,7 @@ def test_song_identity_in_any_row_order(rows, expected_plays):
 def test_merged_artists_share_a_song_with_its_most_played_row_and_uri():
     rows = ["Low,A,,,,9", "Lo,a,,,spotify:track:1,3", "Lo,a,,,spotify:track:2,2", "Lo,A,,,spotify:track:2,2"]
     songs = read_songs(join_lines(HEADER, *rows), lambda name: name[:2])
-    assert songs == {(("Low",), "A", "", "", "spotify:track:2", 0): 16}
+    assert songs == {(("Low",), "A", "", "", "spotify:track:2", 0, ""): 16}
 
 
 @pytest.mark.parametrize(
