@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator, default_rng
 
 from ..arrays import FloatArray, IntArray
+from ..sparse import Sparse
 from .moves import add_clusters, merge_clusters, refine_partition, reseed_clusters
 from .objective import Partition, Problem
 
@@ -87,7 +88,8 @@ def refine_from_labels(problem: Problem, labels: IntArray, k: int, seed: int) ->
 
 
 def _get_max_rounds(problem: Problem, k: int) -> int:
-    base_rounds = min(2 + int((k / 25) ** 2), 8)
+    # A sparse tag table needs more rounds for a large k, and its passes are cheap.
+    base_rounds = min(2 + k // 25 * (2 if isinstance(problem.terms, Sparse) else 1), 8)
     pass_cost = problem.terms.product_cost + PASS_COST_PER_POINT * len(problem)
     low_cost_rounds = min(EXTRA_ROUND_BUDGET // pass_cost, k + 1, 9)
     small_problem_rounds = min(int((SMALL_PROBLEM_ROWS / len(problem)) ** 8), 1000)
