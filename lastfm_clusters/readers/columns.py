@@ -8,6 +8,7 @@ from functools import lru_cache
 from ..exceptions import InputError
 from ..names import replace_surrogates
 from ..text import format_truncated_list
+from .dates import is_date_column
 from .formats import Format, FormatKind, build_generic_format, normalize_key
 
 ROLES = ("artist", "plays", "date", "title", "genre", "tag", "weight")
@@ -26,6 +27,10 @@ _HEADER_NAMES = {
     "track": f"{_TITLE_HEADERS} album albumname name",
 }
 _AMBIGUOUS_ARTIST_HEADERS = ("description", "name")
+_DATE_HEADER = re.compile("date|datum|fecha|day|time|when|(at|on)$")
+_NON_PLAY_DATE_HEADER = re.compile(
+    "release|publish|album|year|birth|born|formed|add|sav|like|love|fav|follow|purchas|modif|updat|first|last(?!fm)"
+)
 _TRACK_NUMBER = re.compile(r"([A-H]?\d[\d/.-]*)?")
 _NON_COUNT_HEADER = re.compile(
     r"|no|nr|index|unnamed0|row|pos|position|place|formed|founded|born|.*(number|rank|id|year|date|duration.*)"
@@ -114,6 +119,11 @@ def infer_format(
         )
     if "weight" in roles and "plays" not in roles and (stems["weight"] == "count" or len(header) == 2):
         roles["plays"] = roles["weight"]
+    columns = {key: [row[index] for row in rows if index < len(row)] for index, key in enumerate(header)}
+    if not roles.keys() & {"date", "plays"} and stems["artist"] not in _AMBIGUOUS_ARTIST_HEADERS:
+        date_keys = (key for key in header if key not in roles.values() and _has_play_dates(key, columns[key]))
+        if date_key := next(date_keys, None):
+            roles["date"] = date_key
     weight_key = roles.pop("weight", None)
     tag_key = roles.pop("tag", None)
     unused_keys = [
@@ -131,11 +141,10 @@ def infer_format(
         )
     title_names = f"{_TITLE_HEADERS} name" if "track" in roles else ""
     if stems.get("track") == "track":
-        cells = [cell for row in rows for key, cell in zip(header, row, strict=False) if key == roles["track"]]
+        cells = columns[roles["track"]]
         if roles["track"] in numeric_keys or 2 * len(list(filter(_TRACK_NUMBER.fullmatch, cells))) > len(cells):
             title_names = f"{title_names.removeprefix('track ')} track"
-    optional_roles = {"title": title_names, "genre": "genre genres"}
-    for role, names in optional_roles.items():
+    for role, names in (("title", title_names), ("genre", "genre genres")):
         if cell := _find_header_cell(header, names):
             roles[role] = cell
     if tag_key and tag_key != roles.get("genre"):
@@ -172,6 +181,12 @@ def make_unknown_columns_error(keys: Sequence[str]) -> InputError:
         f"no header identifies the artist column among {_format_keys(keys)}. Specify it with "
         f"{_USAGE_EXAMPLE}, by name or by number from 1; date, title, genre, tag and weight are also accepted"
     )
+
+
+def _has_play_dates(key: str, cells: list[str]) -> bool:
+    """An id can look like a date, so `cells` need a time of day, or `key` must suggest a date."""
+    is_candidate = _DATE_HEADER.search(_get_stem(key)) or any(":" in cell for cell in cells)
+    return bool(is_candidate) and not _NON_PLAY_DATE_HEADER.search(_get_stem(key)) and is_date_column(cells)
 
 
 def _find_header_cell(header: Sequence[str], names: str) -> str | None:

@@ -51,6 +51,12 @@ def find_day_runs(cells: list[str]) -> list[tuple[DayLabel, int]]:
     return [(label, len(list(run))) for label, run in groupby(labels)]
 
 
+def is_date_column(cells: list[str]) -> bool:
+    """Return whether most of `cells` are usable dates in either order of day and month."""
+    dates = (_parse_label(_make_label(cell), _DAY_FIRST_FORMATS + _MONTH_FIRST_FORMATS) for cell in cells)
+    return 2 * sum(day is not None and day >= EARLIEST_DAY for day in dates) > len(cells)
+
+
 def has_time_of_day(label: DayLabel) -> bool:
     """Return whether the cells behind `label` had a time of day."""
     # Last.fm dates plays of unknown time to 1970.

@@ -7,7 +7,8 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from urllib.parse import unquote_plus
 
 LIST_SEPARATOR = "\x1f"
 """Joins the items of a JSON list into one cell."""
@@ -33,16 +34,6 @@ def split_first_nonempty_cell(*cells: str) -> list[str]:
     if re.fullmatch(r"""\[['"].*['"]\]""", cell):
         return [name for _, name in re.findall(r"""(['"])(.*?)\1(?:, ?|\]$)""", cell)] or [cell]
     return split_all_cells(cell)
-
-
-def split_at_semicolons(cell: str) -> list[str]:
-    """Return the semicolon-separated names in `cell`."""
-    return cell.split(";")
-
-
-def split_at_bare_commas(cell: str) -> list[str]:
-    """Split `cell` at commas, except before a space or `000`, where a comma is part of a name."""
-    return re.split(r",(?! |000\b)", cell)
 
 
 def split_by_uri_count(cell: str, uris: str = "") -> list[str]:
@@ -87,6 +78,15 @@ def parse_discogs_name(cell: str) -> list[str]:
 def select_by_entry_type(artist: str, title: str, entry_type: str) -> list[str]:
     """Return the row's artist. A followed artist's row has the name in the title column."""
     return [artist or title] if entry_type.strip().casefold() == "artist" else [artist]
+
+
+def expand_local_track(item: Any) -> Any:
+    """Return a Spotify playlist's `item`, with its `track` decoded from the URI if it is a local file."""
+    match item:
+        case {"localTrack": {"uri": str(uri)}}:
+            values = map(unquote_plus, uri.split(":")[2:])  # spotify:local:ARTIST:ALBUM:TITLE:SECONDS
+            return {"track": dict(zip(("artistName", "albumName", "trackName"), values, strict=False))}
+    return item
 
 
 class FormatKind(IntEnum):
@@ -185,6 +185,10 @@ class Format:
     """For FormatKind.TAGS: the tag's weight."""
 
     # Special cases.
+    convert_record: Callable[[Any], Any] | None = None
+    """For JSON: rewrites each record before its keys are read."""
+    offline_time_key: str = ""
+    """A Unix time that distinguishes offline repeats of a track, which can share one date and time."""
     skip_rules: tuple[SkipRule, ...] = ()
     """Applied in order. A row is counted under the first rule that skips it."""
     track_skip_rules: tuple[SkipRule, ...] = ()
@@ -282,17 +286,29 @@ _SPOTIFY_HISTORY = Format(
     skip_rules=(SkipRule("podcast", ("podcastName",), bool), SkipRule("short play", ("msPlayed",), _is_short_play)),
     includes_private_plays=True,
 )
+_SPOTIFY_PLAYLISTS = Format(
+    name="Spotify playlists",
+    kind=FormatKind.LIBRARY,
+    required_keys=("track.artistName",),
+    parent_key="items",
+    artist_keys=("track.artistName",),
+    title_key="track.trackName",
+    album_key="track.albumName",
+    convert_record=expand_local_track,
+    skip_rules=(SkipRule("podcast", ("episode.episodeName",), bool),),
+)
 _EXPORTIFY = Format(
     name="Exportify playlist",
     kind=FormatKind.LIBRARY,
     artist_keys=("Artist Name(s)",),
-    split_artists=split_at_semicolons,
+    split_artists=re.compile(";").split,
     date_keys=("Added At",),
     title_key="Track Name",
     genre_key="Genres",
     skip_rules=(SkipRule("podcast", ("1",), lambda uri: uri.startswith("spotify:episode:")),),
 )
-_EXPORTIFY_WITH_IDS = replace(_EXPORTIFY, split_artists=split_at_bare_commas, quoting=None)
+# A comma before a space or `000` is part of a name.
+_EXPORTIFY_WITH_IDS = replace(_EXPORTIFY, split_artists=re.compile(r",(?! |000\b)").split, quoting=None)
 _APPLE_MEDIA_FLAGS = ("Podcast", "Movie", "TV Show", "Audiobook")
 
 # Fragments of row patterns.
@@ -318,6 +334,7 @@ FORMATS = (
             SkipRule("short play", ("ms_played",), _is_short_play),
         ),
         private_key="incognito_mode",
+        offline_time_key="offline_timestamp",
     ),
     _SPOTIFY_HISTORY,
     replace(_SPOTIFY_HISTORY, required_keys=("endTime", "msPlayed", "podcastName")),
@@ -329,15 +346,8 @@ FORMATS = (
         artist_keys=("artist",),
         title_key="track",
     ),
-    Format(
-        name="Spotify playlists",
-        kind=FormatKind.LIBRARY,
-        required_keys=("track.artistName",),
-        parent_key="items",
-        artist_keys=("track.artistName",),
-        title_key="track.trackName",
-        skip_rules=(SkipRule("podcast", ("episode.episodeName",), bool),),
-    ),
+    _SPOTIFY_PLAYLISTS,
+    replace(_SPOTIFY_PLAYLISTS, required_keys=("localTrack.uri",)),
     Format(
         name="Spotify's Marquee.json",
         kind=FormatKind.LIBRARY,

@@ -8,7 +8,17 @@ from lastfm_clusters.exceptions import InputError
 from lastfm_clusters.readers.columns import parse_columns
 from lastfm_clusters.readers.parsers.numeric import read_numeric_table
 from lastfm_clusters.readers.source import read_artists
-from tests.readers.helpers import TAG_TABLE_CSV, join_lines, parse_artists, parse_play_counts, write_input
+from tests.readers.helpers import (
+    EXPECTED_MONTHS,
+    TAG_TABLE_CSV,
+    join_lines,
+    map_listens,
+    parse_artists,
+    parse_play_counts,
+    to_iso_time,
+    to_unix_time,
+    write_input,
+)
 
 
 @pytest.mark.parametrize(
@@ -64,3 +74,20 @@ def test_numbers_beside_an_artist_column_are_not_points(key, is_numeric):
 
 def test_name_with_trailing_article_is_not_a_header():
     assert list(parse_play_counts("Band, The\nLow\nCan\n")) == ["Band, The", "Low", "Can"]
+
+
+@pytest.mark.parametrize(
+    ("key", "format_time"), [("entry_date", lambda time: time[:10]), ("Wann", to_iso_time), ("heard_at", to_unix_time)]
+)
+def test_date_column_is_recognized_by_its_values(key, format_time):
+    records = map_listens(
+        lambda name, time: {"artist": name, "ref": 1_500_000_000, "release_date": "2001-02-03", key: format_time(time)}
+    )
+    csv_text = join_lines(",".join(records[0]), *(",".join(map(str, record.values())) for record in records))
+    for content in (csv_text, join_lines(*records)):
+        assert {artist.name: artist.months for artist in parse_artists(content)} == EXPECTED_MONTHS
+
+
+@pytest.mark.parametrize("header", ["artist,track,added_at", "artist,track,Last Played", "artist,plays,entry_date"])
+def test_dates_of_other_events_do_not_date_plays(header):
+    assert [artist.months for artist in parse_artists(f"{header}\nLow,1,2021-02-03 04:05\n")] == [{}]

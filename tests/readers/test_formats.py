@@ -5,6 +5,9 @@ import json
 import pytest
 
 from lastfm_clusters.exceptions import InputError
+from lastfm_clusters.readers.counting.tracks import count_tracks
+from lastfm_clusters.readers.input_file import InputFile
+from lastfm_clusters.readers.source import detect_table
 from tests.readers.helpers import (
     APPLE_ACTIVITY,
     EXPECTED_MONTHS,
@@ -17,10 +20,12 @@ from tests.readers.helpers import (
     get_summary,
     join_lines,
     make_listen,
+    make_spotify_extended_play,
     make_spotify_play,
     make_zip,
     parse_artists,
     parse_play_counts,
+    write_input,
 )
 
 
@@ -114,3 +119,30 @@ def test_only_identical_rows_are_deduplicated():
 def test_error_names_file_and_cause(content, cause):
     with pytest.raises(InputError, match=f"input_file.*{cause}"):
         parse_artists(content)
+
+
+def test_offline_repeats_count_once_each_across_exports():
+    def make_export(*offline_times):
+        play = make_spotify_extended_play(*LISTENS[0]) | {"master_metadata_track_name": "A"}
+        return json.dumps([play | {"offline_timestamp": time} for time in offline_times])
+
+    exports = {
+        "seconds.json": make_export(None, 1_640_000_000, 1_640_000_300, 1_640_000_300),
+        "milliseconds.json": make_export(0, 1_640_000_000_123),
+    }
+    assert parse_play_counts(make_zip(exports)) == {"Low": 3}
+
+
+@pytest.mark.parametrize("other_items", [[], [{"track": {"artistName": "Can", "trackName": "Spoon"}}]])
+def test_local_track_is_decoded_from_its_uri(other_items):
+    uris = ["spotify:local:Sigur+R%C3%B3s:Takk:A%3A+B%2B:200", "spotify:local:::memo:9", "invalid"]
+    items = [*({"track": None, "localTrack": {"uri": uri}} for uri in uris), *other_items]
+    content = json.dumps({"playlists": [{"items": items}]})
+    assert parse_play_counts(content) == {"Sigur Rós": 1} | ({"Can": 1} if other_items else {})
+    tracks = count_tracks([detect_table(InputFile.from_path(write_input(content)), None)], None, str)
+    assert (("Sigur Rós",), "A: B+", "Takk") in [track[:3] for track in tracks]
+
+
+def test_conjunction_after_a_comma_is_not_part_of_a_genre():
+    (artist,) = parse_artists('artist,album,genre\nLow,A,"Drum & Bass, Folk, World, & Country"\n')
+    assert set(artist.own_genres) == {"Drum & Bass", "Folk", "World", "Country"}

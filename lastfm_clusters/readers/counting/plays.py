@@ -12,6 +12,9 @@ from ..summary import ReadSummary, is_total_name
 from .merge import count_plays
 from .rows import Entry, FileRows, RowReader
 
+# A conjunction after a comma belongs to the separator, as in Discogs' `Folk, World, & Country`.
+_GENRE_SEPARATOR = re.compile(rf",\s*(?:&|and)\s|[,;{LIST_SEPARATOR}]")
+
 
 def count_artists(tables: Sequence[Table], summary: ReadSummary) -> list[Artist]:
     """Return the artists of `tables`, which may have any formats, with their plays by month. Update `summary`."""
@@ -75,9 +78,7 @@ def _count_genres(row_counts: Mapping[Entry, int]) -> dict[str, Tags]:
     sole_counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     joint_counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for entry, row_count in row_counts.items():
-        if genres := dict.fromkeys(
-            filter(None, map(str.strip, re.split(f"[,;{LIST_SEPARATOR}]", entry.genres))), row_count
-        ):
+        if genres := dict.fromkeys(filter(None, map(str.strip, _GENRE_SEPARATOR.split(entry.genres))), row_count):
             for name in entry.names:
                 (sole_counts if len(entry.names) == 1 else joint_counts)[get_name_key(name)].update(genres)
     return {key: dict(sorted(counts.items())) for key, counts in (joint_counts | sole_counts).items()}

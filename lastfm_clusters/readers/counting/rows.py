@@ -109,6 +109,7 @@ class RowReader:
         entry_getters = list(map(table.make_getter, self._keys))
         date_getters = list(map(table.make_getter, format.date_keys))
         get_title = table.make_getter(format.title_key) if table.has_key(format.title_key) else None
+        get_offline_time = table.make_getter(format.offline_time_key) if format.offline_time_key else None
 
         def add_rows(file_rows: FileRows, rows: list[Any]) -> None:
             columns = [list(map(getter, rows)) for getter in entry_getters]
@@ -121,8 +122,11 @@ class RowReader:
                 date_cells = [cell or getter(row) for cell, row in zip(date_cells, rows, strict=True)]
             hashes: list[int] = []
             if format.kind.is_history and get_title:
-                identities = zip(date_cells, map(get_title, rows), *columns[: len(format.artist_keys)], strict=True)
-                hashes = list(map(hash, identities))
+                identity_columns = [date_cells, map(get_title, rows), *columns[: len(format.artist_keys)]]
+                if get_offline_time:
+                    # Exports differ in the unit (seconds have 10 digits), and write 0 or null for no time.
+                    identity_columns.append([cell[:10].lstrip("0.") for cell in map(get_offline_time, rows)])
+                hashes = list(map(hash, zip(*identity_columns, strict=True)))
             elif format.kind.is_history:
                 hashes = list(table.hash_rows(rows))
             _add_dated_rows(file_rows, date_cells, entries, hashes)

@@ -357,6 +357,8 @@ class RecordParser:
         pattern = "\t" if self.delimiter == "\t" else re.escape(self.delimiter) + "(?! |000)"
         if not any(re.search(pattern, cell) for cell in row):
             return False
+        if self.delimiter == "\t" and self.quoting is None:
+            return True
         min_width = self.width or len(row)
         return all(
             len(re.findall(pattern, line)) + 1 >= min_width
@@ -380,7 +382,8 @@ class RecordParser:
                     new_count = count + 1 if self.width and not is_surplus else count
                     extended = [(cost + cell_cost, row if is_surplus else (*row, cell)) for cost, row in splits]
                     best[end][new_count] = sorted(best[end].get(new_count, []) + extended)[:2]
-        complete = best[-1].get(self.width or 0, [])
+        # Values rarely contain tabs, so a tab-separated row is unambiguous even if it omits its last cells.
+        complete = best[-1].get(max(best[-1], default=0) if self.delimiter == "\t" else self.width or 0, [])
         return [row for cost, row in complete if cost == complete[0][0]]
 
     def _iter_cells(self, parts: list[str], start: int) -> Iterator[tuple[int, int, str]]:

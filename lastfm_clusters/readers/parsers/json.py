@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from decimal import Decimal
 from functools import partial
 from itertools import accumulate, islice
 from typing import Any, NamedTuple
@@ -40,6 +41,7 @@ class _Candidate(NamedTuple):
     numeric_keys: list[str]
     has_array_rows: bool = False
     """Whether each record is an array. Its keys are then column numbers from 1."""
+    sample_row: tuple[str, ...] = ()
 
 
 def detect_json_table(file: InputFile, columns: Mapping[str, str] | None) -> Table:
@@ -82,11 +84,11 @@ def _iter_matches(
         if format := find_format(candidate.keys, candidate.prefix.removesuffix(".item").rpartition(".")[2]):
             yield candidate, format, []
     for candidate in candidates:
-        prefix, keys, numeric_keys, _ = candidate
+        prefix, keys, numeric_keys, _, sample_row = candidate
         if keys == [""] and prefix == "item":  # A top-level array of strings.
             yield candidate, build_generic_format({"artist": ""}), []
         elif has_artist_column(keys, prefix) and "banned" not in normalize_key(prefix):
-            format, unused_keys = infer_format(keys, numeric_keys)
+            format, unused_keys = infer_format(keys, numeric_keys, [sample_row])
             if format.kind is FormatKind.NAMES and normalize_key(format.artist_keys[0]) != "name" and prefix:
                 format = replace(format, name="List of tracks", kind=FormatKind.GENERIC_COUNTS)
             yield candidate, format, unused_keys
@@ -105,13 +107,13 @@ def _contains_path(prefix: str, path: str) -> bool:
 def _find_candidates(file: InputFile) -> tuple[list[_Candidate], InputError | None]:
     """Return the candidates at the start of `file`, shallowest first, and any error that ended the scan."""
     object_prefixes: dict[str, None] = {}
-    is_numeric_by_path: dict[str, bool] = {}
+    sample_values: dict[str, Any] = {}
     array_widths: dict[str, int] = {}
     open_array_lengths: dict[str, int] = {}
     document_count = 0
     parse_error = None
     try:
-        for path, event, _ in islice(_parse_file(file, ijson.parse), _SAMPLE_EVENT_COUNT):
+        for path, event, value in islice(_parse_file(file, ijson.parse), _SAMPLE_EVENT_COUNT):
             if not path and event in ("start_map", "start_array"):
                 document_count += 1
             if event == "start_map" and len(object_prefixes) < _MAX_CANDIDATES:
@@ -124,7 +126,8 @@ def _find_candidates(file: InputFile) -> tuple[list[_Candidate], InputError | No
             if event == "start_array" and (key == "item" or not path):
                 open_array_lengths[path] = 0
             if event in ("string", "number", "boolean", "null") or path.endswith("features"):
-                is_numeric_by_path[path] = is_numeric_by_path.get(path, False) or event == "number"
+                is_replaced = event == "number" or sample_values.get(path) in (None, "")
+                sample_values[path] = value if is_replaced else sample_values[path]
     except InputError as error:
         parse_error = error
     # Top-level objects are the records of JSON Lines, but a single one is more likely a wrapper.
@@ -140,12 +143,12 @@ def _find_candidates(file: InputFile) -> tuple[list[_Candidate], InputError | No
             column_numbers = [str(index + 1) for index in range(array_widths[prefix])]
             candidates.append(_Candidate(prefix, column_numbers, [], has_array_rows=True))
             continue
-        keys = {}
-        for path, is_numeric in is_numeric_by_path.items():
+        record = {}
+        for path, value in sample_values.items():
             if _contains_path(prefix, path):
-                keys[re.sub(r"\.item\b", "", path[len(prefix) :]).removeprefix(".")] = is_numeric
-        numeric_keys = [key for key, is_numeric in keys.items() if is_numeric]
-        candidates.append(_Candidate(prefix, list(keys), numeric_keys))
+                record[re.sub(r"\.item\b", "", path[len(prefix) :]).removeprefix(".")] = value
+        numeric_keys = [key for key, value in record.items() if type(value) in (int, Decimal)]
+        candidates.append(_Candidate(prefix, list(record), numeric_keys, sample_row=tuple(map(str, record.values()))))
     return candidates, parse_error
 
 

@@ -31,12 +31,14 @@ _LINE_PATTERNS = {
 _BULLET_MARKER = re.compile(r"([-*+]\s+|[•◦▪‣·–]\s*)(\[[ xX]\]\s+)?")
 _NUMBER_MARKER = re.compile(r"#?\d{1,5}[.):]\s+")
 _HEADING = re.compile(r"#+\s.*|#+|#[A-Z]+/.*|```\w*|[-=*_]{3,}")
+_TITLE = re.compile(r":$|\b(artists|bands|export(ed)?)\b", re.IGNORECASE)
 _URL_OR_PATH = re.compile(
     r"\w+://|www\.\S+/|spotify:\w+:|[A-Za-z]:\\|(~|\.\.?)?/\w.*/|.*\.(mp3|flac|m4a|ogg|opus|wav|wma|aac|aiff?)$",
     re.IGNORECASE,
 )
 _NUMBER_OR_DATE = re.compile(r"[-+\d.,:/ ]+")
 _PROSE = re.compile(r"(\S+\s+){14}")
+_PADDED_COLUMNS = re.compile(r"[^\s–—-]\s{3,}[^\s(–—-]")
 _ARTIST_HEADERS = ("artist", "artists", "artistname", "artistnames", "bands")
 _NON_ARTIST_HEADERS = ("track", "trackname", "title", "song", "songtitle", "album", "videoid")
 _MAX_MATCH_LENGTH = 2000
@@ -100,13 +102,15 @@ class LineTable(Table):
             raise InputError("it lists links or files, not artists. Export the playlist as CSV, with artists")
         if _is_majority_match(_NUMBER_OR_DATE.fullmatch, items) and len(items) > 2:
             raise InputError("it lists numbers or dates, not artists. Add a column 'artist'")
+        if self._has_markers:
+            items = list(map(_strip_marker, items))
+        if _is_majority_match(_PADDED_COLUMNS.search, items) and not self._is_single_line:
+            raise InputError("it is a table padded with spaces, as in Serato's text export. Export it as CSV")
         is_prose = _is_majority_match(_PROSE.match, items) and not self._is_single_line
         if is_prose or (items and normalize_key(items[0]) in _NON_ARTIST_HEADERS):
             raise InputError("its lines are not artists' names. Put one artist on each line")
         if self._is_single_line and ";" not in items[0] and re.search(r",[^,;]* (&|and) ", items[0]):
             raise InputError("its commas could be separators or part of a name. Put each artist on a line")
-        if self._has_markers:
-            items = list(map(_strip_marker, items))
         for format in (_COUNT_LIST_FORMAT, _TRACK_LIST_FORMAT):
             if len(items) > 1 and _is_majority_match(_LINE_PATTERNS[format].fullmatch, items):
                 return format
@@ -120,11 +124,14 @@ class LineTable(Table):
 
 
 def _find_header_line(lines: dict[int, str]) -> int:
-    """Return the line number of the last header among the first three `lines`, or 0."""
-    header_line = 0
+    """Return the line number of the header among the first three `lines`, or 0. Only a title may precede it."""
+    header_line, follows_title = 0, True
     for index, (number, line) in enumerate(list(lines.items())[:3]):
-        if normalize_key(line) in _ARTIST_HEADERS or (index == 0 and line.lower() == "name"):
+        is_header_word = normalize_key(line) in _ARTIST_HEADERS or (index == 0 and line.lower() == "name")
+        starts_paragraph = number - 1 not in lines and number + 1 in lines
+        if is_header_word and (follows_title or starts_paragraph):
             header_line = number
+        follows_title = is_header_word or bool(_HEADING.fullmatch(line) or _TITLE.search(line))
     return header_line
 
 

@@ -74,7 +74,8 @@ class RecordTable(Table):
 
     def iter_numbered_rows(self) -> Iterator[tuple[int, Any]]:
         """Yield each record with its number, from 1."""
-        return enumerate(self.iter_records(), 1)
+        convert_record = self.format.convert_record
+        return enumerate(map(convert_record, self.iter_records()) if convert_record else self.iter_records(), 1)
 
     def make_getter(self, key: str) -> Callable[[Any], str]:
         """Return a function that extracts the value at the path `key` as text."""

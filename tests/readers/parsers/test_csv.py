@@ -36,3 +36,9 @@ def test_multiline_prose_is_one_value():
 def test_ambiguous_row_is_refused_with_its_line(row):
     with pytest.raises(InputError, match="line 3 cannot be split into 3 columns"):
         parse_play_counts("plays,title,artist\n1,A,Yes\n" + row)
+
+
+@pytest.mark.parametrize("titles", [('"A" Side', "B"), ('"A', "B"), ('"A', 'B 12"')])
+def test_itunes_rows_may_omit_last_cell_and_have_literal_quotes(titles):
+    content = "Name\tArtist\tComposer\tPlays\tLocation\r{}\tLow\t\t2\r{}\tCan\t\t1\r".format(*titles)
+    assert parse_play_counts(content) == {"Low": 2, "Can": 1}

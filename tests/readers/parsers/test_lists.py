@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from lastfm_clusters.exceptions import InputError
 from tests.readers.helpers import parse_artists, parse_play_counts
 
 
@@ -32,3 +33,24 @@ LIST_NAMES = ["Low", "2 Unlimited", "Name", "10,000 Maniacs", "*NSYNC", "Blood, 
 )
 def test_list_variants_give_same_names(content):
     assert parse_play_counts(content) == dict.fromkeys(LIST_NAMES)
+
+
+@pytest.mark.parametrize("separator", ["\n", "\n\n"])
+@pytest.mark.parametrize("names", [["Low", "Artist", "Can"], ["Low", "Can", "Bands", "Yes"]])
+def test_header_word_below_a_name_is_a_name(names, separator):
+    assert list(parse_play_counts(separator.join(names))) == names
+
+
+@pytest.mark.parametrize("title", ["# Mine", "Mine:", "My top artists"])
+def test_header_word_below_a_title_is_a_header(title):
+    assert list(parse_play_counts(f"{title}\nArtist\nLow\nCan")) == ["Low", "Can"]
+
+
+def test_space_padded_table_is_rejected():
+    with pytest.raises(InputError, match=r"padded with spaces.*CSV"):
+        parse_artists("name      deck   artist\n-----\nWords     1      Low\n-----\nSpoon     2      Can\n")
+
+
+@pytest.mark.parametrize("content", ["1.    Low\n2.    Can", "Low    -    Words\nCan    -    Spoon"])
+def test_aligned_list_is_not_a_padded_table(content):
+    assert set(parse_play_counts(content)) == {"Low", "Can"}
