@@ -7,7 +7,7 @@ import pytest
 from lastfm_clusters.exceptions import InputError
 from lastfm_clusters.readers.counting.tracks import count_tracks
 from lastfm_clusters.readers.input_file import InputFile
-from lastfm_clusters.readers.source import detect_table
+from lastfm_clusters.readers.source import detect_table, read_artists
 from tests.readers.helpers import (
     APPLE_ACTIVITY,
     EXPECTED_MONTHS,
@@ -144,5 +144,5 @@ def test_local_track_is_decoded_from_its_uri(other_items):
 
 
 def test_conjunction_after_a_comma_is_not_part_of_a_genre():
-    (artist,) = parse_artists('artist,album,genre\nLow,A,"Drum & Bass, Folk, World, & Country"\n')
-    assert set(artist.own_genres) == {"Drum & Bass", "Folk", "World", "Country"}
+    contents = read_artists(write_input('artist,album,genre\nLow,A,"Drum & Bass, Folk, World, & Country"\n'))
+    assert set(contents.genres["low"]) == {"Drum & Bass", "Folk", "World", "Country"}

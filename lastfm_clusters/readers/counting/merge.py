@@ -44,15 +44,11 @@ class PlayCounts(Generic[Item]):
     """Each entry's rows after rules 1 and 2."""
 
 
-def _get_month(day: str) -> str:
-    return day[: len("YYYY-MM")]
-
-
 def count_plays(
     files: Sequence[FileRows],
     get_items: GetItems[Item],
     summary: ReadSummary,
-    get_period: Callable[[str], str | None] = _get_month,
+    get_period: Callable[[str], str | None] = lambda day: day[: len("YYYY-MM")],
 ) -> PlayCounts[Item]:
     """Merge `files`, whose rows this consumes, and record the days and the skipped plays in `summary`.
 

@@ -30,6 +30,7 @@ _LINE_PATTERNS = {
 }
 _BULLET_MARKER = re.compile(r"([-*+]\s+|[•◦▪‣·–]\s*)(\[[ xX]\]\s+)?")
 _NUMBER_MARKER = re.compile(r"#?\d{1,5}[.):]\s+")
+_MARKER = re.compile(f"^(?:{_BULLET_MARKER.pattern}|{_NUMBER_MARKER.pattern})")
 _HEADING = re.compile(r"#+\s.*|#+|#[A-Z]+/.*|```\w*|[-=*_]{3,}")
 _TITLE = re.compile(r":$|\b(artists|bands|export(ed)?)\b", re.IGNORECASE)
 _URL_OR_PATH = re.compile(
@@ -77,7 +78,7 @@ class LineTable(Table):
                     for name in re.split(";" if ";" in line else ",(?!000)", line):
                         yield number, (name, "")
                 else:
-                    item = _strip_marker(line) if self._has_markers or _BULLET_MARKER.match(line) else line
+                    item = _MARKER.sub("", line) if self._has_markers or _BULLET_MARKER.match(line) else line
                     if match := pattern.fullmatch(item):
                         yield number, match.groups()
                     else:
@@ -103,7 +104,7 @@ class LineTable(Table):
         if _is_majority_match(_NUMBER_OR_DATE.fullmatch, items) and len(items) > 2:
             raise InputError("it lists numbers or dates, not artists. Add a column 'artist'")
         if self._has_markers:
-            items = list(map(_strip_marker, items))
+            items = [_MARKER.sub("", item) for item in items]
         if _is_majority_match(_PADDED_COLUMNS.search, items) and not self._is_single_line:
             raise InputError("it is a table padded with spaces, as in Serato's text export. Export it as CSV")
         is_prose = _is_majority_match(_PROSE.match, items) and not self._is_single_line
@@ -118,7 +119,7 @@ class LineTable(Table):
 
     def _is_title(self, line_number: int, line: str) -> bool:
         """Return whether `line` lacks the list's bullet or number, and comes first or ends with a colon."""
-        if not self._has_markers or _match_marker(line):
+        if not self._has_markers or _MARKER.match(line):
             return False
         return line.endswith(":") or not "".join(self.file.first_lines[: line_number - 1]).strip()
 
@@ -137,15 +138,6 @@ def _find_header_line(lines: dict[int, str]) -> int:
 
 def _is_majority_match(predicate: Callable[[str], object], lines: list[str]) -> bool:
     return 2 * sum(bool(predicate(line[:_MAX_MATCH_LENGTH])) for line in lines) > len(lines)
-
-
-def _match_marker(line: str) -> re.Match[str] | None:
-    return _BULLET_MARKER.match(line) or _NUMBER_MARKER.match(line)
-
-
-def _strip_marker(line: str) -> str:
-    marker = _match_marker(line)
-    return line[marker.end() :] if marker else line
 
 
 def _unquote_line(line: str) -> str:
