@@ -55,7 +55,8 @@ def _write_temporary_file(path: Path, text: str) -> None:
         # The mode is copied first, so that private content is never readable by others.
         with suppress(FileNotFoundError):
             temporary_path.chmod(stat.S_IMODE(path.stat().st_mode))
-        file.write(text.encode())
+        # A playlist can list a file whose name is not UTF-8.
+        file.write(text.encode(errors="surrogateescape"))
         file.flush()
         os.fsync(file.fileno())
 

@@ -42,8 +42,8 @@ _MEMBER_PATTERNS = {
 }
 # Playlists have an index of their own, and are named after their clusters.
 _PLAYLIST_INDEX_PATTERNS = {PLAYLIST_INDEX_NAME: rb'\{\s*"playlists": \[\s*\{\s*"cluster"'}
-_PLAYLIST_NAME_PATTERN = r"\d{2,}-[\w-]*\.(csv|txt)"
-_PLAYLIST_PATTERN = rb"title,artist,album,isrc,plays,uri\r?\n|spotify:"
+_PLAYLIST_NAME_PATTERN = r"\d{2,}-[\w-]*\.(csv|txt|m3u8)"
+_PLAYLIST_PATTERN = rb"title,artist,album,isrc,plays,uri\r?\n|spotify:|#EXTM3U\n#PLAYLIST:"
 
 
 def is_output_file(name: str, read_prefix: Callable[[str], bytes]) -> bool:

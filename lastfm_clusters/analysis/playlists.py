@@ -37,6 +37,8 @@ class Track(NamedTuple):
     isrc: str
     plays: int
     uri: str
+    path: str
+    duration_ms: int
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,9 @@ def build_playlists(
     for song, plays in songs.items():
         keys = [key for name in song.names for key in resolve_artist_keys(name)] or [""]
         key = next(filter(playlist_keys.__contains__, keys), keys[0])
-        track = Track(song.title, ", ".join(song.names), song.album, song.isrc, plays, song.uri)
+        track = Track(
+            song.title, ", ".join(song.names), song.album, song.isrc, plays, song.uri, song.path, song.duration_ms
+        )
         tracks[playlist_keys.get(key)].setdefault(key, []).append(track)
 
     def iter_groups() -> Iterator[tuple[int | None, str, str, TracksByArtist]]:

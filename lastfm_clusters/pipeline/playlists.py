@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from ..output_files import PLAYLIST_INDEX_NAME, is_output_path, resolve_output_d
 from ..readers.source import read_tracks
 from ..reports.playlists import PlaylistFiles, render_playlist_files, render_playlist_index
 from ..sources import Source
+from ..text import format_truncated_list
 from .context import Context
 from .loading import redact_input_errors, reject_secrets
 from .queries import load_clustering
@@ -53,7 +55,7 @@ def load_playlists(context: Context, source: Source, options: PlaylistOptions) -
         songs = read_tracks(
             source.path, columns, context.data_directory, result.period, get_artist_key, context.track_progress
         )
-    texts = {text for song in songs for text in (*song.names, song.title, song.album)}
+    texts = {text for song in songs for text in (*song.names, song.title, song.album, song.path)}
     reject_secrets(texts, context.settings, str(source.path))
     return build_playlists(result, songs, options.split, options.size)
 
@@ -63,7 +65,12 @@ def write_playlists(
 ) -> PlaylistFiles:
     """Write the files of `load_playlists`. Only those that the directory's index lists are replaced or deleted."""
     directory = output_directory or context.get_source_directory(source) / "playlists"
-    files = render_playlist_files(load_playlists(context, source, options), directory)
+    playlists = load_playlists(context, source, options)
+    if paths := [track.path for item in playlists for track in item.tracks if len(track.path.splitlines()) > 1]:
+        logger.warning(f"An .m3u8 file cannot list a path with a line break: {format_truncated_list(paths, 5)}.")
+    music_directory = Path(os.path.abspath(source.path or ""))
+    is_inside = directory.resolve().is_relative_to(music_directory.resolve())
+    files = render_playlist_files(playlists, directory, music_directory if is_inside else None)
     contents = {name: text for _, texts in files.playlists for name, text in texts.items()}
     listed_names = [name for name in _list_indexed_names(directory) if is_output_path(directory / name)]
     resolve_output_directory(directory, directory, [PLAYLIST_INDEX_NAME, *contents, *listed_names], source.path)
