@@ -20,8 +20,8 @@ CountOrAuto = int | Literal["auto"]
 GENRES, FREQUENCY = "genres", "frequency"
 WEIGHTINGS = (GENRES, FREQUENCY, "tfidf")
 DISTANCES = ("euclidean", "cosine", "pearson")
-# The default --limit of a service's list. A file has none.
-DEFAULT_LIMIT = 100
+# The default --limit of a service's list, and of a user's history. A file has none.
+DEFAULT_LIMIT, DEFAULT_HISTORY_LIMIT = 100, 500
 # Above any list, and within the range of the store's integers.
 MAX_LIMIT = 10**18
 # The engine's defaults are here so that --help need not import NumPy: the range of `choose_k`, and

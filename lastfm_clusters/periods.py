@@ -68,3 +68,30 @@ def restrict_to_period(snapshot: Snapshot, period: str) -> Snapshot:
         unlisted_count=min(snapshot.unlisted_count, max(0, total_plays - sum_plays(artists))),
         period=days,
     )
+
+
+def shift_month(month: str, month_count: int) -> str:
+    """Return the month that is `month_count` after `month`, both in the format YYYY-MM."""
+    year, index = divmod(12 * int(month[:4]) + int(month[5:7]) - 1 + month_count, 12)
+    return f"{year:04}-{index + 1:02}"
+
+
+def list_months(first: str, last: str) -> list[str]:
+    """Return the months from `first` to `last` inclusive."""
+    months = (shift_month(first, index) for index in range(12 * (int(last[:4]) - int(first[:4])) + 12))
+    return [month for month in months if first <= month <= last]
+
+
+def get_month_times(month: str) -> tuple[int, int]:
+    """Return the Unix times at which `month` and the next one start, in UTC."""
+    start, end = (
+        calendar.timegm((int(item[:4]), int(item[5:]), 1, 0, 0, 0)) for item in (month, shift_month(month, 1))
+    )
+    return start, end
+
+
+def get_previous_period(period: str) -> str:
+    """Return the period of equal length that ends just before the normalized `period`."""
+    first, last = period.split("..")
+    bounds = shift_month(first, -len(list_months(first, last))), shift_month(first, -1)
+    return "..".join(max(month, "1000-01") for month in bounds)

@@ -15,7 +15,7 @@ SourceArgument = str | os.PathLike[str]
 
 # The periods of a listener's list, by kind of source. The first is all time.
 PERIODS = {
-    "user": ("overall", "7day", "1month", "3month", "6month", "12month"),
+    "user": ("overall", "7day", "1month", "3month", "6month", "12month", "history"),
     "listenbrainz": (
         "all_time",
         "week",
@@ -50,6 +50,16 @@ class Source:
     def is_chart(self) -> bool:
         """Whether this is a service's list that is not one listener's."""
         return not self.path and not self.query.get("user")
+
+    @property
+    def is_user_history(self) -> bool:
+        """Whether this is a Last.fm user's dated history, which counts as an export."""
+        return self.query.get("period") == "history"
+
+    @property
+    def is_service_list(self) -> bool:
+        """Whether this is a service's public list of top artists, as opposed to someone's export or table."""
+        return self.kind in ("listenbrainz", "chart", "user", "tag", "country") and not self.is_user_history
 
     @property
     def is_all_time_list(self) -> bool:

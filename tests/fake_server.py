@@ -4,6 +4,7 @@ import json
 import re
 import threading
 import uuid
+from collections import Counter
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -38,6 +39,7 @@ class FakeServer(ThreadingHTTPServer):
         table: Tag weights by artist name.
         chart: The artist names that every top-artists endpoint returns.
         plays: Play counts by artist name; the default is 1.
+        scrobbles: The Unix time and the artist of each play of every Last.fm user.
         aliases: MusicBrainz's aliases by artist name.
         corrections: Last.fm's autocorrections, from the requested name to the corrected name.
         requests: The query parameters, `path` and `headers` of each request received.
@@ -51,6 +53,7 @@ class FakeServer(ThreadingHTTPServer):
         self.table = table
         self.chart = list(table)
         self.plays = {}
+        self.scrobbles = []
         self.aliases = {}
         self.corrections = {}
         self.requests = []
@@ -148,6 +151,13 @@ class FakeServer(ThreadingHTTPServer):
         if query["method"] == "chart.getTopTags":
             names = ["rock", "pop", "jazz", *(f"tag {number}" for number in range(150))]
             return 200, {"tags": {"tag": [{"name": name} for name in names]}}
+        if query["method"] == "user.getInfo":
+            registered = {"unixtime": str(min(self.scrobbles, default=[0])[0])}
+            return UNKNOWN if query["user"].startswith("no") else (200, {"user": {"registered": registered}})
+        if query["method"] == "user.getWeeklyArtistChart":
+            names = (name for time, name in self.scrobbles if int(query["from"]) <= time < int(query["to"]))
+            items = [{"name": name, "playcount": str(plays)} for name, plays in Counter(names).most_common(1000)]
+            return 200, {"weeklyartistchart": {"artist": items}}
         parameter = REQUIRED_PARAMETERS[query["method"].removesuffix(".getTopArtists")]
         is_unknown = parameter and query[parameter].startswith("no")
         if is_unknown and parameter != "tag":

@@ -8,10 +8,13 @@ from typing import NamedTuple
 from ..models import BEYOND_LIMIT, SKIPPED, Artist, ClusteringRun, Snapshot
 from ..names import get_name_key
 from ..tags.filter import FilteredSnapshot
+from ..tags.genres import GenreTree
 from .genre_trends import select_significant_genres
 
 # Decimal places of a difference between shares, so that floating-point error rounds to zero.
 SHARE_DIFFERENCE_DECIMALS = 9
+# With a smaller fraction of a period's plays, the one before it is mostly outside the export.
+MIN_PREVIOUS_PLAYS_FRACTION = 0.2
 
 
 class ArtistPlays(NamedTuple):
@@ -22,7 +25,7 @@ class ArtistPlays(NamedTuple):
 
 
 class GenreShareChange(NamedTuple):
-    """A genre's share of the earlier plays (`before`) and of the new ones (`after`)."""
+    """A genre's share of the earlier plays (`before`) and of the later ones (`after`)."""
 
     name: str
     before: float
@@ -49,6 +52,37 @@ class NewPlays:
     significant_genres: list[GenreShareChange]
 
 
+@dataclass(frozen=True)
+class PreviousPeriod:
+    """The span of equal length just before a period.
+
+    Attributes:
+        from_: Its first day.
+        to: Its last day.
+        total_plays: Its plays.
+        genres: Each genre's share of the tagged artists' plays then and in the period, the largest change first.
+        significant_genres: Those of `genres` that are neither vague nor explained by a subgenre's change.
+    """
+
+    from_: str
+    to: str
+    total_plays: int
+    genres: list[GenreShareChange]
+    significant_genres: list[GenreShareChange]
+
+
+def compare_periods(previous: FilteredSnapshot, current: FilteredSnapshot) -> PreviousPeriod | None:
+    """Return how `current` differs from the `previous` period, or None if that has too few plays to compare."""
+    days = previous.selected.period
+    if not days or previous.total_plays < MIN_PREVIOUS_PLAYS_FRACTION * current.total_plays:
+        return None
+    before, after = (
+        _compute_genre_shares(item, {get_name_key(artist.name): artist.plays or 0 for artist in item.artists})
+        for item in (previous, current)
+    )
+    return PreviousPeriod(*days, previous.total_plays, *_compare_genre_shares(before, after, current.tree))
+
+
 def compute_new_plays(previous: FilteredSnapshot, current: FilteredSnapshot) -> NewPlays:
     """Return the increase in each artist's plays, and how its genres differ from those of the earlier plays."""
     earlier_plays = {get_name_key(a.name): a.plays or 0 for a in (*previous.artists, *previous.unclustered)}
@@ -64,11 +98,20 @@ def compute_new_plays(previous: FilteredSnapshot, current: FilteredSnapshot) -> 
     if not artists:
         return NewPlays([], [], [])
     before, after = _compute_genre_shares(previous, earlier_plays), _compute_genre_shares(current, new_plays)
-    changes = [GenreShareChange(genre, before.get(genre, 0), after.get(genre, 0)) for genre in sorted(before | after)]
+    return NewPlays(artists, *_compare_genre_shares(before, after, current.tree))
+
+
+def _compare_genre_shares(
+    before: Mapping[str, float], after: Mapping[str, float], tree: GenreTree
+) -> tuple[list[GenreShareChange], list[GenreShareChange]]:
+    """Return the genres whose share changed, the largest change first, and the significant ones among them."""
+    changes = [
+        GenreShareChange(genre, before.get(genre, 0), after.get(genre, 0)) for genre in sorted({*before, *after})
+    ]
     changes.sort(key=lambda change: -abs(change.difference))
     genres = {change.name: change for change in changes if change.difference}
-    significant = select_significant_genres({name: change.difference for name, change in genres.items()}, current.tree)
-    return NewPlays(artists, list(genres.values()), [genres[name] for name in significant])
+    significant = select_significant_genres({name: change.difference for name, change in genres.items()}, tree)
+    return list(genres.values()), [genres[name] for name in significant]
 
 
 def _apply_renames(

@@ -36,6 +36,7 @@ def build_metadata(source: Source, snapshot: Snapshot, options: ClusterOptions) 
         snapshot.tags_from,
         options,
         snapshot.count_unit,
+        is_service_list=source.is_service_list,
         plays_accumulate=snapshot.is_history or source.is_all_time_list,
         period=parse_period(options.period) if options.period else snapshot.period,
     )

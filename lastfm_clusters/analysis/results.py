@@ -24,8 +24,9 @@ from ..models import (
     sum_plays,
 )
 from ..names import get_name_key
+from ..periods import shift_month
 from ..tags.filter import FilteredSnapshot, TagFilterSummary
-from .changes import Changes
+from .changes import Changes, PreviousPeriod
 
 # Power iterations of the map's principal component analysis. The map needs only an approximation.
 MAP_PCA_ITERATIONS = 4
@@ -43,6 +44,7 @@ class ReportMetadata:
         tags_from: "lastfm" or "musicbrainz", or None if the source has its own tags.
         options: The clustering options as requested.
         count_unit: What `plays` count: "play", "track" or "album".
+        is_service_list: Whether the source is a service's list of top artists, whose past members are public.
         plays_accumulate: Whether the source is a listening history or a listener's all-time list.
         period: The days of the `period` option, or else those that a service's list covers, or None.
     """
@@ -54,6 +56,7 @@ class ReportMetadata:
     tags_from: str | None
     options: ClusterOptions
     count_unit: str
+    is_service_list: bool
     plays_accumulate: bool
     period: DateRange | None
 
@@ -86,6 +89,7 @@ class ClusteringResult(ReportMetadata):
         dataset: The feature vectors that were clustered, one row for each of `artists`.
         labels: Each row's index into `clusters`.
         title: The user's replacement for the reports' headings, or None.
+        previous_period: The comparison with the span before the `period` option, if that has enough plays.
         genre_history: The genre counts of each snapshot in `history`, by snapshot id.
         chart_runs: The run of each artist that the source has ever had, by name key.
     """
@@ -97,6 +101,7 @@ class ClusteringResult(ReportMetadata):
     labels: IntArray = field(repr=False)
     title: str | None = None
     changes: Changes | None = field(default=None, repr=False)
+    previous_period: PreviousPeriod | None = field(default=None, repr=False)
     genre_history: Mapping[int, SnapshotGenreCounts] = field(default_factory=dict, repr=False)
     chart_runs: Mapping[str, ChartRun] = field(default_factory=dict, repr=False)
 
@@ -171,10 +176,14 @@ class ClusteringResult(ReportMetadata):
         return {artist.name: artist for artist in (*self.artists, *self.unclustered)}
 
     @cached_property
-    def discoveries(self) -> list[Artist]:
-        """The unskipped artists first played in the `period` option, most played first; empty without it."""
-        if not self.options.period:
-            return []
+    def discoveries(self) -> list[Artist] | None:
+        """The unskipped artists first played in the `period` option, most played first.
+
+        It is None without a period, or if the plays start under a year before it, when nearly everyone would be new.
+        """
+        first_month = min(self.filtered.snapshot.monthly_plays, default="")
+        if not self.options.period or first_month > shift_month(self.options.period, -12):
+            return None
         artists = (artist for artist in (*self.artists, *self.unclustered) if artist.reason != SKIPPED)
         return sorted((a for a in artists if a.first_played in a.months), key=lambda artist: artist.rank or 0)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from ..exceptions import InputError
 from ..models import SKIPPED, Artist, sort_keys_by_weight
+from ..periods import list_months
 from .results import ClusteringResult
 
 # Maximum span, in months, that is aggregated by month by default. A longer one is aggregated by year.
@@ -68,7 +69,7 @@ def build_timeline(result: ClusteringResult, by: str | None = None) -> Timeline:
             "such as Spotify's download or a Last.fm export. If this is one, fetch it again."
         )
     artists = [*result.artists, *result.unclustered]
-    months = _list_months(min(played_months), max(played_months))
+    months = list_months(min(played_months), max(played_months))
     by = by or ("year" if len(months) > MAX_MONTHLY_PERIODS else "month")
     prefix_length = len("YYYY" if by == "year" else "YYYY-MM")
     plays_by_period: dict[str, list[tuple[Artist, int]]] = defaultdict(list)
@@ -77,13 +78,6 @@ def build_timeline(result: ClusteringResult, by: str | None = None) -> Timeline:
             plays_by_period[month[:prefix_length]].append((artist, plays))
     periods = dict.fromkeys(month[:prefix_length] for month in months)
     return Timeline(result, by, [_build_period(period, plays_by_period[period], result) for period in periods])
-
-
-def _list_months(first: str, last: str) -> list[str]:
-    """Return the months from `first` to `last` inclusive, all in the format YYYY-MM."""
-    years = range(int(first[:4]), int(last[:4]) + 1)
-    months = (f"{year:04}-{month:02}" for year in years for month in range(1, 13))
-    return [month for month in months if first <= month <= last]
 
 
 def _build_period(period: str, artist_plays: Sequence[tuple[Artist, int]], result: ClusteringResult) -> Period:

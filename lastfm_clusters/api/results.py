@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from ..analysis import timeline
-from ..analysis.changes import Changes
+from ..analysis.changes import Changes, PreviousPeriod
 from ..analysis.features import build_feature_rows
 from ..analysis.results import AppliedOptions, ClusteringResult
 from ..exceptions import InputError
@@ -66,7 +66,8 @@ class Report:
     clusters: Sequence[Cluster]
     artists: Sequence[Artist] = field(repr=False)
     unclustered: Sequence[Artist] = field(repr=False)
-    discoveries: Sequence[Artist] = field(repr=False)
+    discoveries: Sequence[str] | None = field(repr=False)
+    previous_period: PreviousPeriod | None = field(repr=False)
     changes: Changes | None = field(repr=False)
     corrections: Mapping[str, str] = field(repr=False)
     tags: TagFilterSummary = field(repr=False)
@@ -77,6 +78,7 @@ class Report:
     def from_result(cls, result: ClusteringResult) -> Self:
         """Return the public attributes of `result`."""
         values: dict[str, Any] = {"credit": format_attribution(result), "_result": result}
+        values["discoveries"] = result.discoveries and [artist.name for artist in result.discoveries]
         return cls(
             **{item.name: getattr(result, item.name) for item in fields(cls) if item.name not in values}, **values
         )

@@ -53,6 +53,7 @@ def cli() -> None:
       chart                      Last.fm's global chart
       user:NAME[:PERIOD]         a listener there; PERIOD is overall, 7day,
                                  1month, 3month, 6month or 12month
+      user:NAME:history          a listener's whole dated history
       tag:NAME, country:NAME     a tag's or a country's top artists
     """
 

@@ -1,6 +1,7 @@
 """The Last.fm client: top artists and tags, with workarounds for the API's pagination and encoding bugs."""
 
 import itertools
+import time
 from collections.abc import Mapping
 from functools import partial
 from typing import Any, NamedTuple
@@ -32,8 +33,13 @@ TOP_ARTISTS_ENDPOINTS = {
     "country": ListEndpoint("geo.getTopArtists", "topartists", "artist"),
 }
 TOP_TAGS_ENDPOINT = ListEndpoint("chart.getTopTags", "tags", "tag")
+CHART_ENDPOINT = ListEndpoint("user.getWeeklyArtistChart", "weeklyartistchart", "artist")
 MAX_PAGE_SIZE = 1000
 MAX_PAGE_SIZE_ATTEMPTS = 3
+# Nobody plays MAX_PAGE_SIZE artists in this time, so a shorter span is not bisected.
+MIN_CHART_SECONDS = 6 * 3600
+# The start of 2002, before Last.fm had any user.
+FIRST_REGISTRATION_TIME = 1_009_843_200
 
 # Values of the "error" field in a response body.
 NOT_FOUND_CODE = "6"
@@ -107,6 +113,29 @@ class LastFmClient(HttpClient):
         )
         return ArtistList(assign_ranks(merge_spellings(artists)), is_truncated)
 
+    def get_registration_time(self, user: str) -> float:
+        """Return the Unix time at which `user` registered."""
+        return self.get_json("", _parse_registration_time, method="user.getInfo", user=user)
+
+    def get_play_counts(self, user: str, start: int, end: int) -> dict[str, int]:
+        """Return `user`'s plays by artist between two Unix times."""
+        span: dict[str, Any] = {"from": start, "to": end}
+        items, _ = self.get_json(
+            "", partial(_parse_page, CHART_ENDPOINT), method=CHART_ENDPOINT.method, user=user, **span
+        )
+        # A longer chart is cut off without notice.
+        if len(items) >= MAX_PAGE_SIZE and end - start > MIN_CHART_SECONDS:
+            middle = (start + end) // 2
+            items = [
+                *self.get_play_counts(user, start, middle).items(),
+                *self.get_play_counts(user, middle, end).items(),
+            ]
+        play_counts: dict[str, int] = {}
+        for name, plays in items:
+            if name.strip() and plays:
+                play_counts[name] = play_counts.get(name, 0) + plays
+        return play_counts
+
     def get_top_tags(self) -> list[str] | None:
         """Return Last.fm's most used tags in rank order."""
         # The second page of this list repeats the first, so only one page is available.
@@ -175,6 +204,11 @@ def _parse_page(endpoint: ListEndpoint, body: Any) -> tuple[list[tuple[str, int]
     items, attributes = _extract_items(body, endpoint.root_key, endpoint.item_key)
     play_counts = [(parse_name(item.get("name")), int(parse_count(item.get("playcount") or 0))) for item in items]
     return play_counts, int(parse_count(attributes.get("total") or len(items)))
+
+
+def _parse_registration_time(body: Any) -> float:
+    registered = require_object(require_object(require_object(body).get("user")).get("registered"))
+    return min(max(parse_count(registered.get("unixtime")), FIRST_REGISTRATION_TIME), time.time())
 
 
 def _parse_artist_tags(body: Any) -> TagLookupResult:

@@ -7,13 +7,14 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from .. import __version__
-from ..analysis.changes import Changes, compute_changes
+from ..analysis.changes import Changes, PreviousPeriod, compare_periods, compute_changes
 from ..analysis.genre_trends import count_genres
 from ..analysis.history import cluster_snapshot
 from ..analysis.results import ClusteringResult
 from ..config import TimeRange
 from ..models import Appearance, ChartRun, ClusteringRun, Snapshot, SnapshotGenreCounts
 from ..names import get_name_key
+from ..periods import get_previous_period
 from ..sources import Source
 from ..store.snapshots import SnapshotMetadata
 from ..tags.filter import FilteredSnapshot, filter_snapshot
@@ -62,6 +63,7 @@ class History:
             result,
             title=title,
             changes=self._compute_changes(result, baseline_id) if baseline_id else None,
+            previous_period=self._compare_with_previous_period(),
             genre_history={run.snapshot_id: self._get_genre_counts(run.snapshot_id) for run in result.history},
             chart_runs={key: self._build_chart_run(item) for key, item in self._appearances.items()},
         )
@@ -120,6 +122,13 @@ class History:
             runs = [run, replace(runs[-1], regrouped=run.regrouped and baseline_id != runs[-1].snapshot_id)]
         older_keys = {key for key, item in self._appearances.items() if item.first_snapshot_id < baseline_id}
         return compute_changes(runs, baseline, self._current, result.artists, result.plays_accumulate, older_keys)
+
+    def _compare_with_previous_period(self) -> PreviousPeriod | None:
+        current = self._current
+        if not current.options.period:
+            return None
+        options = replace(current.options, period=get_previous_period(current.options.period))
+        return compare_periods(filter_snapshot(current.snapshot, options, self._context.overrides), current)
 
     def _get_genre_counts(self, snapshot_id: int) -> SnapshotGenreCounts:
         if snapshot_id not in self._cached_counts:

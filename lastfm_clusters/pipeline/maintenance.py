@@ -54,7 +54,10 @@ def prune_snapshots(context: Context, source: Source | None, keep_count: int) ->
         raise InputError("--keep 0 deletes a whole history, so it needs a SOURCE. See: lastfm-clusters status")
     store = context.store
     with context.acquire_lock("fetch"), context.acquire_lock("clustering"):
-        if source and not store.snapshots.get_latest_metadata(source.key):
+        # An interrupted first fetch of a user's history leaves months, but no snapshot.
+        if source and not (
+            store.snapshots.get_latest_metadata(source.key) or store.monthly_charts.load_request_times(source.key)
+        ):
             raise InputError(f"The store has no snapshots of {source.label}. See: lastfm-clusters status")
         keys = [source.key] if source else store.snapshots.list_source_keys()
         snapshot_ids = [item.id for key in keys for item in store.snapshots.list_metadata(key)[::-1][keep_count:]]

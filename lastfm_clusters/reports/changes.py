@@ -64,7 +64,7 @@ def build_change_sections(result: ClusteringResult, changes: Changes, is_shared:
         ranks=[rank for rank in changes.ranks if not result.is_hidden(rank.name)],
     )
     left = ChangeSection("Left", _list_left(changes), preview_limit=5)
-    if is_shared and result.kind == "file" and changes.left:
+    if is_shared and not result.is_service_list and changes.left:
         left = ChangeSection("Left", [ChangeItem(format_count(len(changes.left), "artist"))], 1, lists_artists=False)
     if changes.new_plays:
         sections = [

@@ -92,6 +92,8 @@ def get_attributions(*sources: ReportMetadata) -> dict[str, str]:
     for metadata in sources:
         if metadata.kind == "listenbrainz":
             urls["Listens from ListenBrainz, under CC0"] = "https://listenbrainz.org"
+        if metadata.kind == "user" and metadata.tags_from != LASTFM:
+            urls["Plays from Last.fm, for non-commercial use"] = "https://www.last.fm"
         if metadata.tags_from == MUSICBRAINZ:
             urls["Tags from MusicBrainz, under CC BY-NC-SA 3.0"] = "https://musicbrainz.org"
         elif metadata.tags_from == LASTFM:

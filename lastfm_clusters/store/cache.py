@@ -1,4 +1,4 @@
-"""The cache of tag lookups: the `tag_lookups` and `top_tags` tables. Results are committed as they arrive."""
+"""The cached responses, committed as they arrive: the `tag_lookups`, `top_tags` and `monthly_charts` tables."""
 
 import sqlite3
 import time
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..models import TagLookupResult
-from .tag_lists import TagListTable
+from .tag_lists import TagListTable, decode_blob, encode_blob
 
 # Entries that no source needs are kept this long, for an interrupted fetch or an artist who returns.
 RETENTION_SECONDS = 30 * 86400
@@ -83,3 +83,26 @@ def evict_entries(connection: sqlite3.Connection, referenced_keys: set[tuple[str
     rows = connection.execute("SELECT service, method, key FROM tag_lookups WHERE received_at < ?", [cutoff])
     connection.executemany(_DELETE_ENTRY, [row for row in rows if (row[0], row[2]) not in referenced_keys])
     TagListTable(connection).delete_unreferenced()
+
+
+@dataclass(frozen=True)
+class MonthlyChartTable:
+    """A Last.fm user's plays by artist, for each month of a source."""
+
+    connection: sqlite3.Connection
+
+    def save_chart(self, source_key: str, month: str, requested_at: float, play_counts: Mapping[str, int]) -> None:
+        """Insert or replace the chart of `month`, and commit."""
+        with self.connection:
+            row = [source_key, month, requested_at, encode_blob(play_counts)]
+            self.connection.execute("REPLACE INTO monthly_charts VALUES (?, ?, ?, ?)", row)
+
+    def load_chart(self, source_key: str, month: str) -> Any:
+        """Return the play counts of a stored month, by artist name."""
+        query = "SELECT body FROM monthly_charts WHERE source = ? AND month = ?"
+        return decode_blob(self.connection.execute(query, [source_key, month]).fetchone()[0])
+
+    def load_request_times(self, source_key: str) -> dict[str, float]:
+        """Return the Unix time at which each stored month was requested."""
+        query = "SELECT month, requested_at FROM monthly_charts WHERE source = ?"
+        return dict(self.connection.execute(query, [source_key]))

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from ..exceptions import Failure
 from ..output_files import STORE_FILE_NAME
-from .cache import RETENTION_SECONDS, TagCache, evict_entries
+from .cache import RETENTION_SECONDS, MonthlyChartTable, TagCache, evict_entries
 from .clusterings import ClusteringTable
 from .migrations import APPLICATION_ID, STORE_FORMAT, upgrade_schema
 from .snapshots import SnapshotTable
@@ -56,6 +56,11 @@ class Store:
         """The `sources` table."""
         return SourceStateTable(self._connection, self.path.parent)
 
+    @property
+    def monthly_charts(self) -> MonthlyChartTable:
+        """The `monthly_charts` table."""
+        return MonthlyChartTable(self._connection)
+
     def get_cache(self, service: str, fresh_since: float) -> TagCache:
         """Return `service`'s cache, in which entries received before the Unix time `fresh_since` are stale."""
         return TagCache(self._connection, service, fresh_since)
@@ -82,6 +87,7 @@ class Store:
                 + (SELECT total(length(run) + length(cluster_ids)) FROM clusterings WHERE snapshot_id = id)
                 + (SELECT total(length(counts)) FROM genre_counts WHERE snapshot_id = id)
             FROM snapshots
+            UNION ALL SELECT 'lastfm', source, sum(length(body)) FROM monthly_charts GROUP BY 2
             UNION ALL SELECT tag_lists.service, source, sum(length(tag_lists.body))
             FROM tag_lists LEFT JOIN snapshots ON snapshots.id = last_snapshot GROUP BY 1, 2""").fetchall()
         scale = self.get_used_bytes() / (sum(size for *_, size in rows) or 1)

@@ -63,13 +63,13 @@ def test_period_has_its_own_plays_ranks_and_discoveries(fetched_export):
         "Metal B": (2, 3, "2024-12"),
         "Unknown Act": (1, 4, "2024-01"),
     }
-    assert [artist.name for artist in report.discoveries] == ["Jazz B", "Metal B", "Unknown Act"]
+    assert report.discoveries == ["Jazz B", "Metal B", "Unknown Act"]
     assert lc.cluster("me.csv", 1, period="2023-12..2024-02").period == DateRange("2023-12-01", "2024-02-29")
 
 
 def test_whole_export_has_first_played_and_no_discoveries(fetched_export):
     report = lc.cluster("me.csv", 2)
-    assert (report.period, report.discoveries) == (None, [])
+    assert (report.period, report.discoveries) == (None, None)
     summaries = get_play_summaries(report)
     assert (summaries["Jazz A"], summaries["Unknown Act"]) == ((11, 1, "2022-03"), (1, 5, "2024-01"))
 
@@ -79,7 +79,23 @@ def test_corrections_apply_before_period(fetched_export):
     report = lc.cluster("me.csv", 2, period="2024")
     assert get_play_summaries(report)["Metal A"] == (1, 4, "2023-12")
     assert [artist.name for artist in report.unclustered] == ["Jazz B"]
-    assert [artist.name for artist in report.discoveries] == ["Metal B"]
+    assert report.discoveries == ["Metal B"]
+
+
+@pytest.mark.parametrize(("period", "expected"), [("2023-02..2023-12", None), ("2023-03..2023-12", ["Metal A"])])
+def test_discoveries_need_plays_a_year_before(fetched_export, period, expected):
+    assert lc.cluster("me.csv", 1, period=period).discoveries == expected
+
+
+def test_previous_period_has_equal_length_and_a_fifth_of_the_plays(fetched_export, run_cli):
+    previous = run_cli.json("cluster", "me.csv", "-k", 1, "--period", "2024-05..2024-12")["previous_period"]
+    assert (previous["from"], previous["to"], previous["total_plays"]) == ("2023-09-01", "2024-04-30", 5)
+    assert previous["genres"] == [
+        {"name": "jazz", "before": 0, "after": pytest.approx(5 / 7)},
+        {"name": "metal", "before": 1, "after": pytest.approx(2 / 7)},
+    ]
+    assert lc.cluster("me.csv", 1, period="2025-01").previous_period.total_plays == 2
+    assert lc.cluster("me.csv", 1, period="2024-05").previous_period is None
 
 
 def test_plays_beyond_limit_follow_period(tag_server):
@@ -170,7 +186,7 @@ def test_new_listenbrainz_period_updates_latest_snapshot(keyless_server):
     keyless_server.inject_fault = add_range
     assert not lc.fetch("listenbrainz").is_new
     report = lc.cluster("listenbrainz", 2)
-    assert (report.period, report.discoveries) == (expected, [])
+    assert (report.period, report.discoveries) == (expected, None)
 
 
 def test_titled_period_page_names_period_and_omits_trend_by_fetch_date(run_cli, server, set_clock):

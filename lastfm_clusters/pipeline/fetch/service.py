@@ -2,6 +2,8 @@
 
 import logging
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from ...clients.protocols import ArtistList, ArtistListClient
@@ -33,8 +35,6 @@ def fetch_service_list(
     """Request `source`'s top artists and their tags, and save them as its snapshot."""
     # Invalid input must stop the fetch before its first request.
     service = MUSICBRAINZ if source.kind == "listenbrainz" else LASTFM
-    if options.columns:
-        raise InputError(f"--columns applies to files, and {source.label} is not a file.")
     if options.tags_from not in (None, service):
         raise InputError(f"--tags-from applies to files. The tags of {source.label} come from {service}.")
     if cluster_options.period:
@@ -66,7 +66,10 @@ def _fetch_top_artists(
     force: bool,
 ) -> ArtistList:
     """Return up to `limit` artists of `source`. Raise if the list is empty, truncated or implausibly short."""
-    artist_list = _request_list(client, settings, source, limit)
+    artist_list = ArtistList([])
+    # An unknown tag is reported below, like one without artists.
+    with suppress(NotFoundError), explain_list_errors(client, settings, source):
+        artist_list = client.get_top_artists(source.kind, source.query, limit)
     length = len(artist_list.artists)
     if previous and not force and not artist_list.is_truncated:
         check_list_length(client.name, source, length, limit, previous)
@@ -93,13 +96,15 @@ def _fetch_top_artists(
     return artist_list
 
 
-def _request_list(client: ArtistListClient, settings: Settings, source: Source, limit: int) -> ArtistList:
+@contextmanager
+def explain_list_errors(client: ArtistListClient, settings: Settings, source: Source) -> Iterator[None]:
+    """Give the errors of the body's requests for `source` a message with the cause and the remedy."""
     try:
-        return client.get_top_artists(source.kind, source.query, limit)
+        yield
     except NotFoundError as error:
         if source.query.get("user") or source.query.get("country"):
             raise InputError(NOT_FOUND_MESSAGES[source.kind].format(**source.query)) from error
-        return ArtistList([])
+        raise
     except PermanentRequestError as error:
         remedy = f" Check {client.url_setting}." if settings.get_text(client.url_setting) else ""
         raise Failure(f"{client.name} refused to list {source.label}: {error}.{remedy}") from error

@@ -20,6 +20,7 @@ REPORT_COLUMNS = ("artist", "cluster", "cluster_name", "plays", "distance", "rea
 
 def render_report_json(result: ClusteringResult) -> str:
     """Return report.json."""
+    previous = result.previous_period
     return format_json(
         {
             "format": REPORT_FORMAT,
@@ -32,6 +33,13 @@ def render_report_json(result: ClusteringResult) -> str:
             "clusters": [_serialize_cluster(cluster) for cluster in result.clusters],
             "unclustered": [select_fields(artist, *UNCLUSTERED_KEYS) for artist in result.unclustered],
             "changes": serialize_changes(result.changes),
+            "discoveries": result.discoveries and [artist.name for artist in result.discoveries],
+            "previous_period": previous
+            and {
+                "from": previous.from_,
+                **select_fields(previous, "to", "total_plays"),
+                "genres": serialize_tuples(previous.genres),
+            },
             "corrections": result.corrections,
             "tags": vars(result.tags),
         }

@@ -115,7 +115,7 @@ def render_report_page(result: ClusteringResult, renderers: FigureRenderers) -> 
 
 def _list_removed_artists(result: ClusteringResult) -> list[Artist]:
     """Those that have left a file stay private."""
-    if result.kind == "file":
+    if not result.is_service_list:
         return []
     recent_names = set(result.changes.left if result.changes else ())
     recent_names.update(artist.name for artist in result.removed_artists[:MAX_REMOVED_ARTISTS])
@@ -130,7 +130,7 @@ def _describe_last_appearance(run: ChartRun) -> str:
 def _describe_search_scope(result: ClusteringResult) -> str:
     """Return the sentence that follows an empty search result."""
     has_limit = result.unlisted_count or any(a.reason == BEYOND_LIMIT for a in result.unclustered)
-    if result.fetched_at and (result.kind != "file" or has_limit):
+    if result.is_service_list or has_limit:
         return "Only the top artists were fetched; a higher --limit includes more."
     return ""
 

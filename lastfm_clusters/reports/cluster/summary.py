@@ -186,10 +186,11 @@ def list_highlights(result: ClusteringResult) -> dict[str, list[Artist]]:
     """Return the non-empty lists that follow a report's overview, by heading: top artists and discoveries."""
     played = [artist for artist in (*result.artists, *list_nameable_unclustered(result)) if artist.plays]
     top_heading = "Most played" if result.count_noun == "plays" else f"Most {result.count_noun}"
-    discovery_heading = f"Discovered: {format_count(len(result.discoveries), 'artist')}"
-    if len(result.discoveries) > MAX_HIGHLIGHTS:
+    discoveries = result.discoveries or []
+    discovery_heading = f"Discovered: {format_count(len(discoveries), 'artist')}"
+    if len(discoveries) > MAX_HIGHLIGHTS:
         discovery_heading += f", the top {MAX_HIGHLIGHTS}"
-    lists = {top_heading: sort_artists_by_popularity(played), discovery_heading: list(result.discoveries)}
+    lists = {top_heading: sort_artists_by_popularity(played), discovery_heading: discoveries}
     return {heading: artists[:MAX_HIGHLIGHTS] for heading, artists in lists.items() if artists}
 
 
