@@ -1,11 +1,12 @@
 """A source's changes: as the labeled lists of a report, and as the text, JSON and CSV of `changes`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..analysis.changes import Changes, GenreChange, NewPlays
+from ..analysis.changes import Changes, GenreChange, GenreShareChange, NewPlays
 from ..analysis.results import ClusteringResult
+from ..models import UNCLUSTERED_LABEL, DateRange
 from ..text import format_count, format_json, format_percent
 from .cluster.summary import list_nameable_unclustered
 from .formatting import (
@@ -13,6 +14,7 @@ from .formatting import (
     format_cluster_label,
     format_csv,
     format_header,
+    format_period,
     format_timestamp,
     select_fields,
     serialize_tuples,
@@ -52,11 +54,36 @@ class ChangeSection:
     lists_artists: bool = True
 
 
-def build_change_sections(result: ClusteringResult, changes: Changes, is_shared: bool = True) -> list[ChangeSection]:
-    """Return the non-empty sections in display order, without skipped artists.
+@dataclass(frozen=True)
+class ChangeBlock:
+    """The changes against one baseline."""
+
+    heading: str
+    sections: list[ChangeSection]
+    note: str = ""
+
+
+def build_change_blocks(result: ClusteringResult, is_shared: bool = True) -> list[ChangeBlock]:
+    """Return the changes since the previous period and since the previous clustering, without skipped artists.
 
     A report that `is_shared` only counts the artists that left a file, because they may have been removed on purpose.
     """
+    blocks = []
+    if is_shared and (previous := result.previous_period):
+        totals = [ChangeItem(f"{previous.total_plays:,} → {result.total_plays:,}")]
+        sections = [
+            ChangeSection(result.count_noun.capitalize(), totals, 1, lists_artists=False),
+            *_build_share_sections(previous.significant_genres, "Rising", "Falling", "{before} → {after}"),
+        ]
+        blocks.append(ChangeBlock(f"Compared with {format_period(DateRange(previous.from_, previous.to))}", sections))
+    if changes := result.changes:
+        sections = _build_change_sections(result, changes, is_shared)
+        note = REGROUPED_NOTE if changes.regrouped else "" if sections else _describe_no_change(changes)
+        blocks.append(ChangeBlock(f"Since {format_timestamp(changes.since)}", sections, note))
+    return blocks
+
+
+def _build_change_sections(result: ClusteringResult, changes: Changes, is_shared: bool) -> list[ChangeSection]:
     changes = replace(
         changes,
         entered=[name for name in changes.entered if not result.is_hidden(name)],
@@ -94,8 +121,7 @@ def build_change_sections(result: ClusteringResult, changes: Changes, is_shared:
     return sections
 
 
-def describe_no_change(changes: Changes) -> str:
-    """Return the sentence that replaces an empty list of sections."""
+def _describe_no_change(changes: Changes) -> str:
     if changes.new_plays:
         return "There are no new plays, and no artist entered, left or moved."
     return "No artist entered, left, moved or changed rank."
@@ -123,18 +149,27 @@ def _build_new_play_sections(result: ClusteringResult, new_plays: NewPlays) -> l
     total_plays = sum(artist.plays for artist in new_plays.artists)
     total = f"{format_count(total_plays, 'play')} of {format_count(len(new_plays.artists), 'artist')}"
     played = [ChangeItem(name, f"{plays:,}") for name, plays in new_plays.artists if not result.is_hidden(name)]
-    increases: list[ChangeItem] = []
-    decreases: list[ChangeItem] = []
-    for genre in new_plays.significant_genres:
-        if abs(genre.difference) >= MIN_SHARE_DIFFERENCE:
-            detail = f"{format_percent(genre.after)}, usually {format_percent(genre.before)}"
-            (increases if genre.difference > 0 else decreases).append(ChangeItem(genre.name, detail))
     return [
         ChangeSection("Played", [ChangeItem(total)], 1, lists_artists=False),
         ChangeSection("Mostly", played[:MAX_PLAYED_ARTISTS], MAX_PLAYED_ARTISTS),
-        ChangeSection("More", increases[:MAX_GENRES], MAX_GENRES, lists_artists=False),
-        ChangeSection("Less", decreases[:MAX_GENRES], MAX_GENRES, lists_artists=False),
+        *_build_share_sections(new_plays.significant_genres, "More", "Less", "{after}, usually {before}"),
     ]
+
+
+def _build_share_sections(
+    genres: Sequence[GenreShareChange], increase_label: str, decrease_label: str, template: str
+) -> list[ChangeSection]:
+    sections = []
+    for label, sign in ((increase_label, 1), (decrease_label, -1)):
+        items = [
+            ChangeItem(
+                genre.name, template.format(before=format_percent(genre.before), after=format_percent(genre.after))
+            )
+            for genre in genres
+            if sign * genre.difference >= MIN_SHARE_DIFFERENCE
+        ]
+        sections.append(ChangeSection(label, items[:MAX_GENRES], MAX_GENRES, lists_artists=False))
+    return [section for section in sections if section.items]
 
 
 def _list_genre_changes(genres: list[GenreChange]) -> list[ChangeItem]:
@@ -163,7 +198,7 @@ def _list_entered(result: ClusteringResult, changes: Changes) -> list[ChangeItem
     artists = [artist for artist in (*result.artists, *result.unclustered) if artist.name in entered_names]
     items = []
     for artist in sorted(artists, key=lambda artist: (artist.rank or 0, artist.name)):
-        detail = artist.reason or f"in {cluster_names[artist.cluster or 0]}"
+        detail = UNCLUSTERED_LABEL if artist.reason else f"in {cluster_names[artist.cluster or 0]}"
         items.append(ChangeItem(artist.name, f"#{artist.rank}, {detail}" if artist.rank else detail))
     return items
 
@@ -210,22 +245,16 @@ def render_changes_text(result: ClusteringResult) -> str:
 
 def format_changes(result: ClusteringResult, is_shared: bool) -> tuple[list[str], list[str]]:
     """Return the lines of the summary, and the lines of the full lists that the summary truncates."""
-    changes = result.changes
-    if not changes:
-        return [], []
-    summary = [f"Since {format_timestamp(changes.since)}"]
-    if changes.regrouped:
-        summary += wrap_text(REGROUPED_NOTE, INDENT)
+    summary: list[str] = []
     details: list[str] = []
-    sections = build_change_sections(result, changes, is_shared)
-    for section in sections:
-        items = [str(item) for item in section.items]
-        preview = truncate_list(items, section.preview_limit)
-        summary += format_labeled_list(section.label, preview, CHANGE_LABEL_WIDTH)
-        if len(preview) < len(items):
-            details += format_labeled_list(section.label, items, CHANGE_LABEL_WIDTH)
-    if not sections:
-        summary += wrap_text(describe_no_change(changes), INDENT)
+    for block in build_change_blocks(result, is_shared):
+        summary += [*([""] if summary else []), block.heading, *wrap_text(block.note, INDENT)]
+        for section in block.sections:
+            items = [str(item) for item in section.items]
+            preview = truncate_list(items, section.preview_limit)
+            summary += format_labeled_list(section.label, preview, CHANGE_LABEL_WIDTH)
+            if len(preview) < len(items):
+                details += format_labeled_list(section.label, items, CHANGE_LABEL_WIDTH)
     return summary, ["Changes in full", *details] if details else []
 
 

@@ -94,6 +94,8 @@ def test_previous_period_has_equal_length_and_a_fifth_of_the_plays(fetched_expor
         {"name": "jazz", "before": 0, "after": pytest.approx(5 / 7)},
         {"name": "metal", "before": 1, "after": pytest.approx(2 / 7)},
     ]
+    text = " ".join(run_cli("cluster", "me.csv", "-k", 1, "--period", "2024-05..2024-12").out.split())
+    assert "Compared with 2023-09 to 2024-04 Plays 5 → 7 Rising jazz (0% → 71%) Falling metal (100% → 29%)" in text
     assert lc.cluster("me.csv", 1, period="2025-01").previous_period.total_plays == 2
     assert lc.cluster("me.csv", 1, period="2024-05").previous_period is None
 

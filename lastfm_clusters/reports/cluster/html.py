@@ -8,18 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...analysis.changes import Changes
 from ...analysis.results import ClusteringResult
 from ...analysis.timeline import build_optional_timeline
 from ...models import BEYOND_LIMIT, LEFT, Artist, ChartRun, Cluster
 from ...names import SEARCH_PATTERN, SEARCH_REPLACEMENTS, get_name_key
 from ...text import format_percent, sanitize_text
-from ..changes import REGROUPED_NOTE, ChangeSection, build_change_sections, describe_no_change
+from ..changes import ChangeBlock, build_change_blocks
 from ..figures import svg
 from ..figures.timeline import render_timeline_svg
 from ..figures.tree import render_tree_svg
 from ..figures.trend import TrendFigure
-from ..formatting import format_timestamp, format_weight, get_attributions
+from ..formatting import format_weight, get_attributions
 from ..templating import render_page
 from .summary import (
     REASON_DESCRIPTIONS,
@@ -61,12 +60,12 @@ def create_figure_renderers(result: ClusteringResult) -> FigureRenderers:
 
 def render_report_page(result: ClusteringResult, renderers: FigureRenderers) -> str:
     """Return report.html."""
-    # Clustered artists come first, so that an artist's index is also its row in the dataset.
-    sections = build_change_sections(result, result.changes) if result.changes else []
+    blocks = build_change_blocks(result)
     highlights = list_highlights(result)
     mentioned_names = {artist.name for highlighted in highlights.values() for artist in highlighted}
-    mentioned_names.update(item.name for section in sections for item in section.items)
+    mentioned_names.update(item.name for block in blocks for section in block.sections for item in section.items)
     unclustered = list_nameable_unclustered(result)
+    # Clustered artists come first, so that an artist's index is also its row in the dataset.
     artists = [
         *result.artists,
         *(artist for artist in unclustered if artist.reason != BEYOND_LIMIT or artist.name in mentioned_names),
@@ -89,7 +88,7 @@ def render_report_page(result: ClusteringResult, renderers: FigureRenderers) -> 
             for heading, highlighted in highlights.items()
         ],
         "points": _serialize_dataset(result),
-        "changes": result.changes and _serialize_changes(result.changes, sections, artist_indices),
+        "changes": [_serialize_changes(block, artist_indices) for block in blocks],
         "unclustered": describe_left_out(result),
         "reasons": REASON_DESCRIPTIONS,
         "lastSeen": {
@@ -202,11 +201,9 @@ def _encode_typed_array(array: NDArray[Any], dtype: np.dtype[Any]) -> list[str]:
     return [f"{dtype.name.capitalize()}Array", base64.b64encode(content).decode()]
 
 
-def _serialize_changes(
-    changes: Changes, change_sections: Sequence[ChangeSection], artist_indices: dict[str, int]
-) -> dict[str, Any]:
+def _serialize_changes(block: ChangeBlock, artist_indices: dict[str, int]) -> dict[str, Any]:
     sections = []
-    for section in change_sections:
+    for section in block.sections:
         items = [
             [
                 artist_indices[item.name] if section.lists_artists else sanitize_text(item.name),
@@ -215,9 +212,4 @@ def _serialize_changes(
             for item in section.items
         ]
         sections.append({"name": section.label, "previewLimit": section.preview_limit, "items": items})
-    note = ""
-    if changes.regrouped:
-        note = REGROUPED_NOTE
-    elif not sections:
-        note = describe_no_change(changes)
-    return {"since": format_timestamp(changes.since), "note": note, "sections": sections}
+    return {"heading": block.heading, "note": block.note, "sections": sections}

@@ -152,12 +152,12 @@ function createHighlightSection({ heading, artists: ids }) {
   return createElement("section", { class: "highlights box" }, createElement("h2", {}, heading), list);
 }
 
-/** Render the changes since an earlier snapshot. */
-function renderChanges({ since, note, sections }) {
+/** Render the changes against one baseline. */
+function renderChanges({ heading, note, sections }) {
   const rows = sections.map(section => [section.name, createList(section.items.map(createChangeItem), section.previewLimit)]);
   renderSection(
     "changes",
-    createElement("h2", {}, `Since ${since}`),
+    createElement("h2", {}, heading),
     createElement("p", {}, note),
     createElement("dl", {}, createDefinitions(rows)),
   );
@@ -205,7 +205,7 @@ function centerTree() {
 
 renderOverview();
 getElement("groups").after(...data.highlights.map(createHighlightSection));
-if (data.changes) renderChanges(data.changes);
+data.changes.forEach(renderChanges);
 renderClusterCards();
 if (data.unclustered.length) renderExcludedArtists();
 renderMethodAndCredits();
