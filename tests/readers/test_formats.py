@@ -1,13 +1,12 @@
 """Exports in each known format, alone and in zips and directories."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from lastfm_clusters.exceptions import InputError
-from lastfm_clusters.readers.counting.tracks import count_tracks
-from lastfm_clusters.readers.input_file import InputFile
-from lastfm_clusters.readers.source import detect_table, read_artists
+from lastfm_clusters.readers.source import read_artists, read_tracks
 from tests.readers.helpers import (
     APPLE_ACTIVITY,
     EXPECTED_MONTHS,
@@ -139,7 +138,7 @@ def test_local_track_is_decoded_from_its_uri(other_items):
     items = [*({"track": None, "localTrack": {"uri": uri}} for uri in uris), *other_items]
     content = json.dumps({"playlists": [{"items": items}]})
     assert parse_play_counts(content) == {"Sigur Rós": 1} | ({"Can": 1} if other_items else {})
-    tracks = count_tracks([detect_table(InputFile.from_path(write_input(content)), None)], None, str)
+    tracks = read_tracks(write_input(content), None, Path("data"), None)
     assert (("Sigur Rós",), "A: B+", "Takk") in [track[:3] for track in tracks]
 
 
