@@ -121,7 +121,7 @@ def timeline(
 
     Args:
         source: The path of a fetched export. The default is as for `cluster`.
-        by: "year" or "month". By default, months for a span of up to three years.
+        by: "year" or "month". By default, months if the bulk of the plays spans up to three years.
         k: The number of clusters, instead of that of the last clustering.
         period: Use only the plays of this period, as in `cluster`. It is never inherited.
 

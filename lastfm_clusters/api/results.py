@@ -29,7 +29,7 @@ class Timeline(timeline.Timeline):
     Attributes:
         by: The period length: "year" or "month".
         periods: Every period from the first play to the last, each with `period`, `plays`, `clusters`,
-            `unclustered`, `top_genre` and `top_artist`.
+            `unclustered`, `total_plays`, `top_genre`, `top_artist` and `distinctive_genre`.
     """
 
     def to_frame(self) -> "pandas.DataFrame":
@@ -92,7 +92,7 @@ class Report:
         """Split the source's dated plays by period and by the clusters of this report.
 
         Args:
-            by: "year" or "month". By default, months for a span of up to three years.
+            by: "year" or "month". By default, months if the bulk of the plays spans up to three years.
 
         Raises:
             InputError: If the source has no dated plays.

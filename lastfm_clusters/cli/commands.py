@@ -203,7 +203,7 @@ def run_changes(
 @click.option(
     "--by",
     type=click.Choice(["year", "month"], case_sensitive=False),
-    help="By default, month for a span of up to three years.",
+    help="By default, month if the bulk of the plays spans up to three years.",
 )
 @options.make_format_option("csv")
 @options.output_directory

@@ -58,12 +58,12 @@ def test_single_snapshot_gives_bars_and_equal_lines_are_apart(refresh_on_day):
 
 def test_timeline_fades_sparse_period_and_shows_left_out_share(run_cli, server):
     server.table = make_artists(jazz=1)
-    Path("s.csv").write_text("artist,plays,date\njazz 0,1,2021-01-05\njazz 0,90,2024-05-06\nGarage,9,2024-05-06\n")
+    Path("s.csv").write_text("artist,plays,date\njazz 0,9,2021-01-05\njazz 0,90,2024-05-06\nGarage,9,2024-05-06\n")
     run_cli("refresh", "s.csv", "-k", 1)
     run_cli("timeline", "s.csv", "--by", "month", "--out", "out")
     root, text = parse_svg("out/timeline.svg")
     assert "A faded month has fewer than 20 plays" in text and "left out" in text
-    assert {"1", "2021", "2022", "2023", "2024"} <= set(root.itertext())
+    assert {"2021", "2022", "2023", "2024"} <= set(root.itertext())
 
 
 def write_points(rows):

@@ -74,6 +74,7 @@ def test_timeline_groups_by_utc_month_and_includes_empty_months(run_cli, refresh
         "unclustered": 1,
         "top_genre": "ska",
         "top_artist": "ska 1",
+        "distinctive_genre": "ska",
     }
     rows = parse_csv(run_cli("timeline", "s.csv", "--by", "year", "--format", "csv").out)
     assert {row["cluster_name"]: row["share"] for row in rows[3:]} == {
@@ -84,7 +85,7 @@ def test_timeline_groups_by_utc_month_and_includes_empty_months(run_cli, refresh
     table = run_cli("timeline", "s.csv", "--out", "out").out.split("Month")[2].splitlines()
     shares = dict(zip(table[0].split(), table[4].split()[1:], strict=True))
     assert shares == {f"{cluster_ids['ska 1']}.": "50%", f"{cluster_ids['jazz 0']}.": "25%", "none": "25%"}
-    assert all(expected in parse_svg("out/timeline.svg")[1] for expected in ("2025-11 to 2026-02", "left out", ". ska"))
+    assert all(expected in parse_svg("out/timeline.svg")[1] for expected in ("2025-11 to 2026-02", "left out", "ska"))
 
 
 @pytest.mark.parametrize(("last", "by"), [("2022-12-31", "month"), ("2023-01-01", "year")])

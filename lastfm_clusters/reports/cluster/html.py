@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...analysis.results import ClusteringResult
-from ...analysis.timeline import build_optional_timeline
+from ...analysis.timeline import build_timeline
 from ...models import BEYOND_LIMIT, LEFT, Artist, ChartRun, Cluster
 from ...names import SEARCH_PATTERN, SEARCH_REPLACEMENTS, get_name_key
 from ...text import format_percent, sanitize_text
@@ -51,8 +51,8 @@ FigureRenderers = Mapping[str, Callable[[int], str]]
 def create_figure_renderers(result: ClusteringResult) -> FigureRenderers:
     """Return the figures that `result` has. They are cached, because the page and the files share them."""
     renderers: dict[str, Callable[[int], str]] = {"tree": partial(render_tree_svg, result)}
-    if timeline := build_optional_timeline(result):
-        renderers["timeline"] = partial(render_timeline_svg, timeline)
+    if result.filtered.snapshot.monthly_plays:
+        renderers["timeline"] = partial(render_timeline_svg, build_timeline(result))
     if result.genre_history:
         renderers["trend"] = TrendFigure(result).render_svg
     return {name: cache(render) for name, render in renderers.items()}

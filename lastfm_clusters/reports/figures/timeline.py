@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...analysis.timeline import Period, Timeline
+from ...analysis.timeline import Timeline
 from ...models import UNCLUSTERED_LABEL
 from ...text import format_percent
-from ..formatting import format_attribution, format_cluster_label, format_number, format_source_name
+from ..formatting import format_attribution, format_number, format_source_name
+from ..timeline import describe_coverage, format_period_label
 from . import charts, svg
 from .charts import LinearScale
 
@@ -18,11 +19,11 @@ PLOT_LEFT = 66
 PLOT_HEIGHT = 340
 PANEL_SPACING = 42
 BAR_CHART_HEIGHT = 56
+BAR_COLOR = "#66788F"
 # A monthly timeline with more periods than this is labeled by year.
 MAX_MONTH_TICKS = 24
 # The shares of a period with fewer plays are mostly sampling noise.
 MIN_PERIOD_PLAYS = 20
-MIN_LABELED_BAND_HEIGHT = svg.LINE_HEIGHT
 LABEL_SEARCH_STEP = 8
 LABEL_SAMPLE_COUNT = 24
 
@@ -37,9 +38,11 @@ class _Band(NamedTuple):
 
 def render_timeline_svg(timeline: Timeline, width: int = svg.DEFAULT_WIDTH) -> str:
     """Return the timeline figure, `width` pixels wide."""
-    result, periods = timeline.result, timeline.periods
+    result, periods = timeline.result, timeline.bulk_periods
     bands = _build_bands(timeline)
-    sparse_indices = _find_sparse_periods(periods)
+    # If every period is sparse, none stands out.
+    min_plays = MIN_PERIOD_PLAYS if any(period.total_plays >= MIN_PERIOD_PLAYS for period in periods) else 0
+    sparse_indices = [index for index, period in enumerate(periods) if 0 < period.total_plays < min_plays]
     x_scale = LinearScale(-0.5, len(periods) - 0.5, PLOT_LEFT, width - svg.MARGIN - 10)
     top = charts.Y_AXIS_TITLE_HEIGHT
     y_scale = LinearScale(0, 1, top + PLOT_HEIGHT, top)
@@ -47,89 +50,63 @@ def render_timeline_svg(timeline: Timeline, width: int = svg.DEFAULT_WIDTH) -> s
     bar_scale = LinearScale(0, max(period.total_plays for period in periods), bar_top + BAR_CHART_HEIGHT, bar_top)
     body = [
         *charts.draw_y_axis(f"Share of {result.count_noun}", [0, 0.25, 0.5, 0.75, 1], format_percent, x_scale, y_scale),
-        *_draw_bands(bands, periods, sparse_indices, x_scale, y_scale),
+        *_draw_bands(bands, sparse_indices, x_scale, y_scale),
         *charts.draw_y_axis(result.count_noun.capitalize(), [0, bar_scale.high], format_number, x_scale, bar_scale),
-        *_draw_bars(periods, sparse_indices, x_scale, bar_scale),
-        *charts.draw_x_axis(f"{timeline.by.capitalize()} (UTC)", _get_period_ticks(timeline), x_scale, bar_scale.start),
+        *_draw_bars(timeline, x_scale, bar_scale),
+        *charts.draw_x_axis(timeline.by.capitalize(), _get_period_ticks(timeline), x_scale, bar_scale.start),
     ]
     legend_top = bar_scale.start + charts.X_AXIS_HEIGHT
     legend, height = charts.draw_legend({band.label: band.color for band in reversed(bands)}, legend_top, width)
     title = result.title or f"Listening in {format_source_name(result)}, by {timeline.by}"
-    subtitle = " to ".join(dict.fromkeys([periods[0].period, periods[-1].period])) + "."
+    notes = [" to ".join(dict.fromkeys([periods[0].period, periods[-1].period])) + ".", *describe_coverage(timeline)]
     if sparse_indices:
-        subtitle += f" A faded {timeline.by} has fewer than {MIN_PERIOD_PLAYS} {result.count_noun}."
-    return svg.render_figure(title, subtitle, body + legend, (width, height), format_attribution(result))
+        notes.append(f"A faded {timeline.by} has fewer than {MIN_PERIOD_PLAYS} {result.count_noun}.")
+    return svg.render_figure(title, " ".join(notes), body + legend, (width, height), format_attribution(result))
 
 
 def _build_bands(timeline: Timeline) -> list[_Band]:
     """Return the bands from bottom to top."""
+    periods = timeline.bulk_periods
     bands = [
-        _Band(
-            format_cluster_label(cluster),
-            svg.get_color(cluster.color_index),
-            [period.clusters[cluster.id] for period in timeline.periods],
-        )
+        _Band(cluster.name, svg.get_color(cluster.color_index), [period.clusters[cluster.id] for period in periods])
         for cluster in timeline.result.clusters
+        if any(period.clusters[cluster.id] for period in periods)
     ]
     # Clusters that peak early lie above those that peak late, so that a shift in taste forms one slope.
-    bands.sort(key=lambda band: -_compute_mean_period_index(band.plays))
+    bands.sort(key=lambda band: -np.average(range(len(periods)), weights=band.plays))
     for index in range(1, len(bands)):
         # Colors repeat in a large palette, and two touching bands would merge.
         if bands[index].color == bands[index - 1].color:
             neighbor_colors = {band.color for band in bands[index - 1 : index + 2]}
             bands[index] = bands[index]._replace(color=next(c for c in svg.PALETTE[::-1] if c not in neighbor_colors))
-    left_out_plays = [period.unclustered for period in timeline.periods]
-    return [*bands, _Band(UNCLUSTERED_LABEL, svg.GRAY, left_out_plays)] if any(left_out_plays) else bands
+    left_out = _Band(f"{UNCLUSTERED_LABEL}: artists in no group", svg.GRAY, [period.unclustered for period in periods])
+    return [*bands, left_out] if any(left_out.plays) else bands
 
 
-def _find_sparse_periods(periods: Sequence[Period]) -> list[int]:
-    """Return the indices of the periods that have plays, but too few. If all have, none stands out."""
-    indices = [index for index, period in enumerate(periods) if 0 < period.total_plays < MIN_PERIOD_PLAYS]
-    return indices if any(period.total_plays >= MIN_PERIOD_PLAYS for period in periods) else []
-
-
-def _draw_bars(
-    periods: Sequence[Period], sparse_indices: Sequence[int], x_scale: LinearScale, y_scale: LinearScale
-) -> list[str]:
-    """Return the bars, and the count above each sparse one unless it would overlap the previous count."""
-    elements, min_x = [], 0.0
+def _draw_bars(timeline: Timeline, x_scale: LinearScale, y_scale: LinearScale) -> list[str]:
+    elements = []
     bar_width = 0.8 * (x_scale(1) - x_scale(0))
-    for index, period in enumerate(periods):
-        y = y_scale(period.total_plays)
-        elements.append(svg.draw_rect(x_scale(index) - bar_width / 2, y, bar_width, y_scale.start - y, svg.GRAY))
-    for index in sparse_indices:
-        x, plays = x_scale(index), periods[index].total_plays
-        if x >= min_x:
-            elements.append(svg.draw_label(x, y_scale(plays) - 9, str(plays), text_anchor="middle"))
-            min_x = x + svg.estimate_text_width("00")
+    for index, period in enumerate(timeline.bulk_periods):
+        x, y = x_scale(index), y_scale(period.total_plays)
+        is_partial = period.period in timeline.partial_periods
+        style = {"fill_opacity": 0.1, "stroke": "currentColor", "stroke_dasharray": 2} if is_partial else {}
+        elements.append(svg.draw_rect(x - bar_width / 2, y, bar_width, y_scale.start - y, BAR_COLOR, **style))
+        if is_partial:
+            elements.append(svg.draw_text(x, y - 6, "*", text_anchor="middle"))
     return elements
 
 
-def _compute_mean_period_index(plays: Sequence[int]) -> float:
-    return sum(index * count for index, count in enumerate(plays)) / (sum(plays) or 1)
+def _draw_bands(bands: list[_Band], sparse_indices: list[int], x_scale: LinearScale, y_scale: LinearScale) -> list[str]:
+    stacks = [list(accumulate(plays, initial=0)) for plays in zip(*(band.plays for band in bands), strict=True)]
+    # A band ends at an empty or a sparse period. A sparse one is its own segment, so that it bends no other.
+    groups = groupby(range(len(stacks)), lambda index: index in sparse_indices or not stacks[index][-1])
+    segments = [list(indices) for is_excluded, indices in groups if not is_excluded]
+    segments += [[index] for index in sparse_indices]
 
-
-def _draw_bands(
-    bands: Sequence[_Band],
-    periods: Sequence[Period],
-    sparse_indices: Sequence[int],
-    x_scale: LinearScale,
-    y_scale: LinearScale,
-) -> list[str]:
-    # boundaries[period][band] is the y of the band's lower edge; the last entry is the top of the stack.
-    boundaries = []
-    for index, period in enumerate(periods):
-        cumulative_plays = accumulate((band.plays[index] for band in bands), initial=0)
-        boundaries.append([y_scale(plays / (period.plays or 1)) for plays in cumulative_plays])
-    # Periods without plays split the chart into segments of consecutive period indices.
-    groups = groupby(range(len(periods)), lambda index: periods[index].total_plays > 0)
-    segments = [list(indices) for has_plays, indices in groups if has_plays]
-
-    areas = []
-    inline_labels = []
+    areas, inline_labels = [], []
     for band_index, band in enumerate(bands):
-        lower_ys = [stack[band_index] for stack in boundaries]
-        upper_ys = [stack[band_index + 1] for stack in boundaries]
+        lower_ys = [y_scale(stack[band_index] / (stack[-1] or 1)) for stack in stacks]
+        upper_ys = [y_scale(stack[band_index + 1] / (stack[-1] or 1)) for stack in stacks]
         outline = "".join(
             f"M{_format_edge(segment, upper_ys, x_scale, 1)}L{_format_edge(segment[::-1], lower_ys, x_scale, -1)}Z"
             for segment in segments
@@ -138,17 +115,13 @@ def _draw_bands(
         # A label must not lie in a faded period, so the band counts as having no height there.
         for index in sparse_indices:
             upper_ys[index] = lower_ys[index]
-        # Where the name does not fit, the cluster's id or the first words refer to the legend.
-        short_label = re.split("[.:]", band.label)[0]
-        inline_labels += _draw_inline_label(band.label, lower_ys, upper_ys, x_scale) or _draw_inline_label(
-            short_label, lower_ys, upper_ys, x_scale
-        )
+        # Where the name does not fit, its first words refer to the legend.
+        labels = band.label, re.split("[:,] | [(/&]", band.label)[0]
+        inline_labels += [item for text in labels for item in _draw_inline_label(text, lower_ys, upper_ys, x_scale)][:1]
     size = x_scale(1) - x_scale(0), y_scale.start - y_scale.end
-    overlays = [
-        svg.draw_rect(x_scale(index - 0.5), y_scale.end, *size, "#fff", class_="background", opacity=0.8)
-        for index in sparse_indices
-    ]
-    return areas + overlays + inline_labels
+    for index in sparse_indices:
+        areas.append(svg.draw_rect(x_scale(index - 0.5), y_scale.end, *size, "#fff", class_="background", opacity=0.8))
+    return areas + inline_labels
 
 
 def _format_edge(indices: Sequence[int], ys: Sequence[float], x_scale: LinearScale, direction: int) -> str:
@@ -164,9 +137,7 @@ def _format_edge(indices: Sequence[int], ys: Sequence[float], x_scale: LinearSca
     return f"{path}H{x_scale(indices[-1] + direction / 2):.1f}"
 
 
-def _draw_inline_label(
-    label: str, lower_ys: Sequence[float], upper_ys: Sequence[float], x_scale: LinearScale
-) -> list[str]:
+def _draw_inline_label(label: str, lower_ys: list[float], upper_ys: list[float], x_scale: LinearScale) -> list[str]:
     """Return a text element where the band is thickest, or no element if the label fits nowhere."""
     half_width = svg.estimate_text_width(label) / 2
     period_xs = [x_scale(index) for index in range(len(lower_ys))]
@@ -177,13 +148,12 @@ def _draw_inline_label(
         bottom = float(np.interp(sample_xs, period_xs, lower_ys).min())
         candidates.append((bottom - top, x, top))
     height, x, top = max(candidates, default=(0, 0, 0))
-    if height < MIN_LABELED_BAND_HEIGHT:
-        return []
-    return [svg.draw_text(x, top + height / 2, label, text_anchor="middle", fill="#000")]
+    text = svg.draw_text(x, top + height / 2, label, text_anchor="middle", fill="#000")
+    return [text] if height >= svg.LINE_HEIGHT else []
 
 
 def _get_period_ticks(timeline: Timeline) -> dict[float, str]:
-    labels = {float(index): period.period for index, period in enumerate(timeline.periods)}
+    labels = {float(index): format_period_label(timeline, period) for index, period in enumerate(timeline.bulk_periods)}
     if timeline.by == "month" and len(labels) > MAX_MONTH_TICKS:
-        return {index: month[:4] for index, month in labels.items() if month.endswith("-01")}
+        return {index: month[:4] for index, month in labels.items() if month[5:7] == "01"}
     return labels
