@@ -21,11 +21,10 @@ PANEL_SPACING = 42
 BAR_CHART_HEIGHT = 56
 BAR_COLOR = "#66788F"
 # A monthly timeline with more periods than this is labeled by year.
-MAX_MONTH_TICKS = 24
+MAX_MONTH_TICKS = 36
 # The shares of a period with fewer plays are mostly sampling noise.
 MIN_PERIOD_PLAYS = 20
 LABEL_SEARCH_STEP = 8
-LABEL_SAMPLE_COUNT = 24
 
 
 class _Band(NamedTuple):
@@ -143,7 +142,7 @@ def _draw_inline_label(label: str, lower_ys: list[float], upper_ys: list[float],
     period_xs = [x_scale(index) for index in range(len(lower_ys))]
     candidates = []
     for x in np.arange(x_scale.start + half_width + 4, x_scale.end - half_width - 4, LABEL_SEARCH_STEP).tolist():
-        sample_xs = np.linspace(x - half_width, x + half_width, LABEL_SAMPLE_COUNT)
+        sample_xs = np.arange(x - half_width, x + half_width + 1)
         top = float(np.interp(sample_xs, period_xs, upper_ys).max())
         bottom = float(np.interp(sample_xs, period_xs, lower_ys).min())
         candidates.append((bottom - top, x, top))
