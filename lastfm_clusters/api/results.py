@@ -126,7 +126,7 @@ class Report:
     def _repr_html_(self) -> str:
         page = html.escape(render_report_page(self._result, create_figure_renderers(self._result)))
         style = "width: 100%; height: 720px; border: 0"
-        return f'<iframe sandbox="allow-scripts allow-popups" style="{style}" srcdoc="{page}"></iframe>'
+        return f'<iframe sandbox="allow-scripts allow-popups allow-downloads" style="{style}" srcdoc="{page}"></iframe>'
 
 
 def _build_frame(rows: Iterable[Sequence[object]], columns: Sequence[str]) -> "pandas.DataFrame":

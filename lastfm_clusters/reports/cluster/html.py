@@ -18,7 +18,7 @@ from ..figures import svg
 from ..figures.timeline import render_timeline_svg
 from ..figures.tree import render_tree_svg
 from ..figures.trend import TrendFigure
-from ..formatting import format_weight, get_attributions
+from ..formatting import format_period, format_timestamp, format_weight, get_attributions
 from ..templating import render_page
 from .summary import (
     REASON_DESCRIPTIONS,
@@ -27,17 +27,20 @@ from .summary import (
     describe_left_out,
     describe_method,
     describe_unnamed,
-    format_report_subtitle,
     format_report_title,
     get_top_centroid_tags,
     group_artists_compactly,
     list_highlights,
     list_nameable_unclustered,
+    list_notes,
+    list_totals,
     sort_artists_by_popularity,
     sort_clusters_by_share,
 )
 
 MAX_ARTIST_TAGS = 6
+# The page lists this many of the most played left-out artists, even if they are beyond the limit.
+TOP_LEFT_OUT_COUNT = 20
 # The page can find this many of the artists that have left the source, the most recent first.
 MAX_REMOVED_ARTISTS = 1000
 # By CSS class. Each figure is rendered at both widths, so that its text is also legible on a phone.
@@ -65,6 +68,7 @@ def render_report_page(result: ClusteringResult, renderers: FigureRenderers) -> 
     mentioned_names = {artist.name for highlighted in highlights.values() for artist in highlighted}
     mentioned_names.update(item.name for block in blocks for section in block.sections for item in section.items)
     unclustered = list_nameable_unclustered(result)
+    mentioned_names.update(artist.name for artist in unclustered[:TOP_LEFT_OUT_COUNT] if artist.plays)
     # Clustered artists come first, so that an artist's index is also its row in the dataset.
     artists = [
         *result.artists,
@@ -75,7 +79,15 @@ def render_report_page(result: ClusteringResult, renderers: FigureRenderers) -> 
     artist_indices = {artist.name: index for index, artist in enumerate(artists)}
     artist_columns, tag_names = _serialize_artists(result, artists)
     data = {
-        "summary": format_report_subtitle(result),
+        "hasCustomTitle": bool(result.title),
+        "period": result.period and format_period(result.period),
+        "isPeriodReport": bool(result.options.period),
+        "years": sorted({month[:4] for month in result.filtered.selected.monthly_plays}),
+        "totals": list_totals(result),
+        "notes": list(map(sanitize_text, list_notes(result))),
+        "fetchedAt": result.fetched_at and format_timestamp(result.fetched_at),
+        "discoveryCount": len(result.discoveries or ()),
+        "hasPreviousPeriod": bool(result.previous_period),
         "service": result.tags_from,
         "countNoun": result.count_noun,
         "countLabel": result.count_noun.capitalize(),
@@ -96,7 +108,7 @@ def render_report_page(result: ClusteringResult, renderers: FigureRenderers) -> 
             for artist in artists
             if artist.reason == LEFT and (run := result.chart_runs.get(get_name_key(artist.name)))
         },
-        "searchHint": _describe_search_scope(result),
+        "isTruncated": result.is_service_list or _has_artists_beyond_limit(result),
         "unclusteredHint": describe_unnamed(result),
         "method": {label: list(map(sanitize_text, phrases)) for label, phrases in describe_method(result).items()},
         "credits": {sanitize_text(statement): url for statement, url in get_attributions(result).items()},
@@ -126,12 +138,8 @@ def _describe_last_appearance(run: ChartRun) -> str:
     return f"#{run.last_rank} on {run.last}" if run.last_rank else run.last
 
 
-def _describe_search_scope(result: ClusteringResult) -> str:
-    """Return the sentence that follows an empty search result."""
-    has_limit = result.unlisted_count or any(a.reason == BEYOND_LIMIT for a in result.unclustered)
-    if result.is_service_list or has_limit:
-        return "Only the top artists were fetched; a higher --limit includes more."
-    return ""
+def _has_artists_beyond_limit(result: ClusteringResult) -> bool:
+    return result.unlisted_count > 0 or any(artist.reason == BEYOND_LIMIT for artist in result.unclustered)
 
 
 def _serialize_artists(result: ClusteringResult, artists: Sequence[Artist]) -> tuple[dict[str, list[Any]], list[str]]:
@@ -141,6 +149,7 @@ def _serialize_artists(result: ClusteringResult, artists: Sequence[Artist]) -> t
     for artist in artists:
         tags = result.get_top_tags(artist.tags, MAX_ARTIST_TAGS)
         artist_tags.append([tag_indices.setdefault(tag, len(tag_indices)) for tag in tags])
+    discovery_months = {artist.name: artist.first_played for artist in result.discoveries or ()}
     columns: dict[str, list[Any]] = {
         "name": [sanitize_text(artist.name) for artist in artists],
         "tags": artist_tags,
@@ -148,6 +157,7 @@ def _serialize_artists(result: ClusteringResult, artists: Sequence[Artist]) -> t
         "plays": [artist.plays for artist in artists],
         "reason": [artist.reason for artist in artists],
         "mbid": [artist.mbid for artist in artists],
+        "discoveryMonth": [discovery_months.get(artist.name) for artist in artists],
     }
     non_empty_columns = {name: values for name, values in columns.items() if any(values)}
     return non_empty_columns, list(map(sanitize_text, tag_indices))

@@ -21,7 +21,7 @@ from ...models import (
     ClusteringRun,
 )
 from ...text import format_count, format_percent, format_truncated_list
-from ..formatting import describe_provenance, format_number, format_period, format_source_name
+from ..formatting import format_number, format_period, format_source_name
 
 MAX_LISTED_RENAMES = 20
 # Above this share, exclusions are stated in a report's summary instead of in its Method section.
@@ -65,19 +65,20 @@ def describe_options(metadata: ReportMetadata) -> list[str]:
     return [*phrases, f"seed {options.seed}"]
 
 
+def list_totals(result: ClusteringResult) -> list[str]:
+    """Return phrases with the source's numbers of plays, if it counts them, of artists and of clusters."""
+    plays = [format_count(result.total_plays, result.count_unit)] if result.total_plays else []
+    artists = _format_artist_count(result, len(result.artists) + result.left_out_count)
+    return [*plays, artists, format_count(len(result.clusters), "cluster")]
+
+
 def describe_result(result: ClusteringResult) -> str:
     """Return sentences with the source's totals, and the left-out artists if they are a major part."""
-    totals = _format_artist_count(result, len(result.artists) + result.left_out_count)
-    if result.total_plays:
-        totals = f"{format_count(result.total_plays, result.count_unit)} by {totals},"
-    totals += f" in {format_count(len(result.clusters), 'cluster')}"
+    *plays, artists, clusters = list_totals(result)
+    totals = f"{plays[0]} by {artists}, in {clusters}" if plays else f"{artists} in {clusters}"
     # The default heading shows the period, and a title replaces that heading.
     if result.title and result.period:
         totals += f" in the period {format_period(result.period)}"
-    if result.options.k == "auto":
-        totals += "; k was chosen automatically"
-        if not has_clear_clusters(result.dataset, result.labels, result.silhouette):
-            totals += ", though the clusters are not well separated, so no k is clearly best"
     return f"{totals}. Left out: {describe_left_out(result)}." if has_major_exclusions(result) else f"{totals}."
 
 
@@ -86,9 +87,10 @@ def format_report_title(result: ClusteringResult) -> str:
     return result.title or f"{REPORT_TITLE_PREFIX} {format_source_name(result)}"
 
 
-def format_report_subtitle(result: ClusteringResult) -> str:
-    """Return the totals and the provenance as sentences."""
-    return " ".join([describe_result(result), *describe_provenance(result)])
+def list_notes(result: ClusteringResult) -> list[str]:
+    """Return the source's disclaimer and the date of a service's list as sentences, omitting whichever is missing."""
+    notes = [result.note] if result.note else []
+    return [*notes, f"As of {result.fetched_at[:10]}."] if result.is_service_list and result.fetched_at else notes
 
 
 def has_major_exclusions(result: ClusteringResult) -> bool:
@@ -138,6 +140,10 @@ def describe_method(result: ClusteringResult) -> dict[str, list[str]]:
     if result.silhouette is not None:
         sample = f" (from a sample of {result.silhouette_sample})" if result.silhouette_sample else ""
         metrics.append(f"silhouette {result.silhouette:.2f}{sample}")
+    if result.options.k == "auto":
+        metrics.append("k was chosen automatically")
+        if not has_clear_clusters(result.dataset, result.labels, result.silhouette):
+            metrics.append("the clusters are not well separated, so no k is clearly best")
     tags = result.tags
     tag_counts = {
         "kept": tags.kept,

@@ -11,12 +11,13 @@ from dataclasses import dataclass
 from ...analysis.results import ClusteringResult
 from ...models import Cluster
 from ..cluster.summary import (
-    format_report_subtitle,
+    describe_result,
     format_report_title,
     group_artists_by_genre,
+    list_notes,
     sort_clusters_by_share,
 )
-from ..formatting import format_attribution, format_cluster_label
+from ..formatting import format_attribution
 from ..layout import truncate_text, wrap_items
 from . import svg
 
@@ -92,7 +93,7 @@ def render_tree_svg(result: ClusteringResult, width: int) -> str:
         leaf_limit = max(MIN_LEAVES_PER_CLUSTER, MAX_LEAVES * 2 // 3 // len(result.clusters))
     nodes = [_build_cluster_node(cluster, leaf_limit) for cluster in sort_clusters_by_share(result)]
     body, size = _draw_indented_tree(nodes, width) if width <= svg.NARROW_WIDTH else _draw_radial_tree(nodes)
-    title, subtitle = format_report_title(result), format_report_subtitle(result)
+    title, subtitle = format_report_title(result), " ".join([describe_result(result), *list_notes(result)])
     return svg.render_figure(title, subtitle, body, size, format_attribution(result))
 
 
@@ -134,7 +135,7 @@ def _build_cluster_node(cluster: Cluster, leaf_limit: int) -> _ClusterNode:
     for genre, names in _select_leaves(cluster, leaf_limit).items():
         leaves = [truncate_text(name, MAX_NAME_CHARACTERS) for name in names]
         genres.append(_GenreNode(truncate_text(genre, MAX_GENRE_CHARACTERS), leaves))
-    label = truncate_text(format_cluster_label(cluster), MAX_NAME_CHARACTERS)
+    label = truncate_text(cluster.name, MAX_NAME_CHARACTERS)
     return _ClusterNode(label, svg.get_color(cluster.color_index), genres)
 
 

@@ -8,7 +8,6 @@ const artists = data.artists.name.map((_, id) => {
 });
 const artistsByName = new Map(artists.map(artist => [artist.name, artist]));
 for (const cluster of data.clusters) {
-  cluster.title = `${cluster.id}. ${cluster.name}`;
   for (const genre of cluster.genres) {
     // A group that gathers small genres gives each artist's own.
     genre.artists.forEach((id, index) => Object.assign(artists[id], { cluster, genre: genre.artistGenres?.[index] ?? genre.name }));
@@ -25,10 +24,10 @@ const getArtistHash = artist => `#artist=${encodeURIComponent(artist.name)}`;
 /** Return text in an element that isolates its writing direction from the surrounding text. */
 const createIsolatedText = text => createElement("bdi", {}, text);
 
-/** Return the title of the artist's cluster, or the reason that it has none. */
+/** Return the name of the artist's cluster, or whether it is left out or has left the source. */
 function describeMembership(artist) {
-  if (artist.cluster) return artist.cluster.title;
-  if (artist.reason !== "left") return `left out: ${artist.reason}`;
+  if (artist.cluster) return artist.cluster.name;
+  if (artist.reason !== "left") return "left out";
   return artist.id in data.lastSeen ? `left; last seen ${data.lastSeen[artist.id]}` : "left";
 }
 

@@ -79,7 +79,7 @@ function createClusterBox(cluster, labelsByArtist) {
     cluster,
     position: cluster.position,
     genreBoxes,
-    titleEmWidth: measureEmWidth(cluster.title, "bold"),
+    titleEmWidth: measureEmWidth(cluster.name, "bold"),
     area: genreArea + 2 * Math.sqrt(genreArea),
   };
 }

@@ -161,7 +161,7 @@ const map = (() => {
     const headerHeight = Math.min(box.headerHeight * view.zoom, MAX_STICKY_HEADER_HEIGHT);
     const headerTop = clamp(0, y, y + height - headerHeight);
     const fontSize = clamp(maxTitleWidth / box.titleEmWidth, 10, Math.max(10, 0.62 * headerHeight));
-    let title = box.cluster.title;
+    let title = box.cluster.name;
     while (title.length > 2 && measureEmWidth(title, "bold") * fontSize > maxTitleWidth) {
       title = `${title.slice(0, -2)}…`;
     }
@@ -275,7 +275,7 @@ const map = (() => {
     const statusLine = getElement("pointed");
     if (label) {
       const { name, genre, cluster } = label.artist;
-      statusLine.replaceChildren(createIsolatedText(name), ` · ${genre} · ${cluster.title}`);
+      statusLine.replaceChildren(createIsolatedText(name), ` · ${genre} · ${cluster.name}`);
       canvas.style.cursor = "pointer";
     } else {
       statusLine.replaceChildren();

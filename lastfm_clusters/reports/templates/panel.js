@@ -23,20 +23,27 @@ function createButton(attributes, label, onClick) {
 /** Return a link to the cluster's card. */
 function createClusterLink(cluster) {
   const attributes = { href: `#cluster-${cluster.id}`, ...getColorAttributes(cluster) };
-  return createElement("a", attributes, createBadge(cluster), " ", createIsolatedText(cluster.name));
+  return createElement("a", attributes, createSwatch(), createIsolatedText(cluster.name));
 }
 
 /** Return a definition list of the artist's details, omitting those that it lacks. */
-function createArtistDetails({ id, cluster, genre, rank, plays, tags = [] }) {
+function createArtistDetails({ id, cluster, genre, rank, plays, discoveryMonth, tags = [] }) {
   const rows = [
     ["Cluster", cluster && createClusterLink(cluster)],
     ["Genre", genre],
     ["Rank", rank && `#${rank}`],
     ["Last seen", data.lastSeen[id]],
     [data.countLabel, plays && plays.toLocaleString("en")],
+    ["Discovered", discoveryMonth && formatMonths(discoveryMonth)],
     ["Tags", tags.length > 0 && createList(tags.map(index => createIsolatedText(data.tagNames[index])))],
   ];
   return createElement("dl", {}, createDefinitions(rows.filter(([, value]) => value)));
+}
+
+/** Return a paragraph for an artist in no cluster. The reason is technical, so it only links to the Method section. */
+function createExclusionNote({ reason }) {
+  if (reason === "left") return createElement("p", {}, data.reasons.left);
+  return createElement("p", {}, "This artist is in no cluster. ", createElement("a", { href: "#reasons" }, "Why?"));
 }
 
 /** Reveal the artist on the map, and move the panel to the other side if it would cover the name. */
@@ -56,7 +63,7 @@ function renderPanel(artist, neighbors) {
     {},
     createButton({ "aria-label": "Close" }, "×", () => selectArtist()),
     createElement("h2", {}, createIsolatedText(artist.name)),
-    artist.reason && createElement("p", {}, data.reasons[artist.reason]),
+    artist.reason && createExclusionNote(artist),
     createArtistDetails(artist),
     createElement("p", {}, mapButton, " ", createElement("a", linkAttributes, `On ${serviceName}`)),
     neighbors.length > 0 && createElement("h4", {}, "Nearest artists"),
@@ -84,6 +91,12 @@ function updateSelection() {
   panel.focus({ preventScroll: true });
 }
 
+/** Go to the element that the URL fragment names, and open the Method section if it contains that element. */
+function showSection(fragment) {
+  document.querySelector(fragment).closest("details")?.setAttribute("open", "");
+  location.hash = fragment;
+}
+
 /** Handle an unmodified click on an artist link or a fragment link within the page. */
 function handleLinkClick(event) {
   const link = event.target.closest("a[data-artist], a[href^='#']");
@@ -91,7 +104,7 @@ function handleLinkClick(event) {
   // In a notebook's iframe, the default action would navigate away even for a fragment link.
   event.preventDefault();
   if (link.dataset.artist) selectArtist(artists[link.dataset.artist]);
-  else location.hash = link.getAttribute("href");
+  else showSection(link.getAttribute("href"));
 }
 
 addEventListener("hashchange", updateSelection);

@@ -71,7 +71,7 @@ function updateResults() {
   const query = searchInput.value.trim().toLowerCase();
   searchResults = query ? searchArtists(query) : [];
   resultsPopup.hidden = !query;
-  const hint = searchResults.length || !data.searchHint ? "" : `. ${data.searchHint}`;
+  const hint = searchResults.length || !data.isTruncated ? "" : ". This page has only the top artists.";
   getElement("found").textContent = `${searchResults.length.toLocaleString("en")} found${hint}`;
   resultList.replaceChildren();
   appendResultPage();

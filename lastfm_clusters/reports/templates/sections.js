@@ -9,13 +9,13 @@ const maxShare = Math.max(...[...data.clusters, data.leftOut].map(row => row.sha
 /** Return the attributes that give an element and its descendants the cluster's color. */
 const getColorAttributes = cluster => ({ style: `--cluster-color: ${cluster.color}` });
 
-/** Return a badge with the cluster's id. */
-const createBadge = cluster => createElement("span", { class: "id" }, String(cluster.id));
+/** Return a dot in the color of the enclosing element's cluster. An id would be mistaken for a rank. */
+const createSwatch = () => createElement("span", { class: "swatch" });
 
 /** Return a bar that fills this fraction of its container's width. */
 function createBar(fraction) {
   const bar = createElement("span", { class: "bar", style: `width: ${100 * fraction}%` });
-  return createElement("span", {}, bar);
+  return createElement("span", { class: "track" }, bar);
 }
 
 /** Return the dt and dd elements for [term, description] pairs. */
@@ -72,22 +72,20 @@ function createOverviewRow(cluster) {
   return createElement(
     "a",
     { class: "group", href: `#cluster-${cluster.id}`, ...getColorAttributes(cluster) },
-    createBadge(cluster),
     createElement("b", {}, createIsolatedText(cluster.name)),
+    createElement("b", {}, cluster.percent),
     createBar(cluster.share / maxShare),
-    createElement("span", {}, cluster.percent),
     showsArtists && createElement("span", { class: "faint" }, joinIsolatedTexts(topNames, " · ")),
   );
 }
 
-/** Return the overview's row for plays that are in no cluster. */
+/** Return the overview's row for the artists in no cluster, which links to their list. */
 function createExcludedRow({ share, percent }) {
   return createElement(
-    "div",
-    { class: "excluded faint" },
-    createElement("span", {}, "left out"),
-    createBar(share / maxShare),
-    createElement("span", {}, percent),
+    "a",
+    { class: "group excluded", href: "#left-out" },
+    createElement("span", {}, createElement("u", {}, "Left out"), `: ${share ? "artists in no cluster" : data.unclustered}`),
+    share > 0 && [createElement("span", {}, percent), createBar(share / maxShare)],
   );
 }
 
@@ -114,11 +112,11 @@ function createClusterCard(cluster, maxTagWeight) {
       createArtistList(genre.artists.map(id => artists[id]), "artistGenres" in genre),
     ];
   });
-  const caption = tagRows.length ? `${cluster.size}. Their mean tag weights:` : `${cluster.size}`;
+  const caption = tagRows.length ? `${cluster.size}. Their typical tags:` : `${cluster.size}`;
   return createElement(
     "section",
     { class: "card box", id: `cluster-${cluster.id}`, ...getColorAttributes(cluster) },
-    createElement("h3", {}, createBadge(cluster), " ", createIsolatedText(cluster.name)),
+    createElement("h3", {}, createIsolatedText(cluster.name)),
     createElement("p", { class: "faint" }, caption),
     createElement("div", { class: "tags faint" }, tagRows),
     genreSections,
@@ -130,11 +128,11 @@ function renderSection(id, ...children) {
   populateElement(getElement(id), {}, ...children).hidden = false;
 }
 
-/** Render the summary line and a row for each cluster. */
+/** Render a row for each cluster, and one for the artists in none. */
 function renderOverview() {
-  getElement("summary").textContent = data.summary;
   const heading = createElement("h2", {}, `Clusters, by share of ${data.artists.plays ? data.countNoun : "artists"}`);
-  renderSection("groups", heading, data.clusters.map(createOverviewRow), data.leftOut.share > 0 && createExcludedRow(data.leftOut));
+  const rows = [data.clusters.map(createOverviewRow), data.unclustered && createExcludedRow(data.leftOut)];
+  renderSection("groups", heading, createElement("div", {}, rows));
 }
 
 /** Return a section that lists artists with their counts, as bars in their clusters' colors. */
@@ -145,22 +143,34 @@ function createHighlightSection({ heading, artists: ids }) {
       "li",
       artist.cluster ? getColorAttributes(artist.cluster) : {},
       createArtistLink(artist),
+      createElement("span", { class: "faint" }, artist.plays.toLocaleString("en")),
       createBar(artist.plays / members[0].plays),
-      createElement("span", {}, artist.plays.toLocaleString("en")),
     );
-  const list = createElement("ol", {}, members.map(createRow));
-  return createElement("section", { class: "highlights box" }, createElement("h2", {}, heading), list);
+  const hasGrayBars = members.some(artist => !artist.cluster);
+  return createElement(
+    "section",
+    { class: "highlights box" },
+    createElement("h2", {}, heading),
+    createElement("ol", {}, members.map(createRow)),
+    hasGrayBars && createElement("p", { class: "faint" }, "A gray bar marks an artist in no cluster."),
+  );
 }
 
-/** Render the changes against one baseline. */
-function renderChanges({ heading, note, sections }) {
+/** Return the elements that show the changes against one baseline. */
+function createChangeBlock({ heading, note, sections }) {
   const rows = sections.map(section => [section.name, createList(section.items.map(createChangeItem), section.previewLimit)]);
-  renderSection(
-    "changes",
-    createElement("h2", {}, heading),
-    createElement("p", {}, note),
-    createElement("dl", {}, createDefinitions(rows)),
+  return [createElement("h2", {}, heading), note && createElement("p", {}, note), createElement("dl", {}, createDefinitions(rows))];
+}
+
+/** Render the changes. In a period's report, only the comparison with the previous period is in the overview. */
+function renderChanges() {
+  const overviewCount = data.isPeriodReport ? Number(data.hasPreviousPeriod) : Infinity;
+  data.changes.forEach((block, index) =>
+    renderSection(index < overviewCount ? "changes" : "secondary-changes", createChangeBlock(block)),
   );
+  getElement("changes").classList.toggle("comparison", data.hasPreviousPeriod);
+  // The overview's layout depends on its number of sections.
+  if (getElement("changes").hidden) getElement("changes").remove();
 }
 
 /** Render a card for each cluster. */
@@ -170,28 +180,43 @@ function renderClusterCards() {
   renderSection("cards", data.clusters.map(cluster => createClusterCard(cluster, maxTagWeight)));
 }
 
-/** Render the unclustered artists by reason, except those that were not looked up or are no longer in the source. */
+/** Render the artists in no cluster, the most played first. */
 function renderExcludedArtists() {
-  const groups = Object.keys(data.reasons)
-    .filter(reason => reason !== "left" && reason !== "beyond limit")
-    .map(reason => ({ reason, members: artists.filter(artist => artist.reason === reason) }))
-    .filter(({ members }) => members.length > 0);
+  const members = artists
+    .filter(artist => artist.reason && artist.reason !== "left")
+    .sort((a, b) => (b.plays ?? 0) - (a.plays ?? 0));
+  const caption = data.artists.plays && members.length > 0 ? ` The list starts with the most ${data.countNoun}.` : "";
   renderSection(
     "left-out",
     createElement("h2", {}, `Left out: ${data.unclustered}`),
-    createElement("p", { class: "faint" }, data.unclusteredHint),
-    groups.map(({ reason, members }) => [
-      createElement("h4", {}, reason),
-      createElement("p", { class: "faint" }, data.reasons[reason]),
-      createArtistList(members),
-    ]),
+    createElement("p", { class: "faint" }, `A cluster needs an artist's genres, and this page has none for these.${caption}`),
+    createArtistList(members),
   );
 }
 
-/** Render the clustering settings and the data attributions. */
+/** Return the Method section's part that lists the left-out artists by reason, with the hints on including them. */
+function createExclusionReasons() {
+  const groups = Object.entries(data.reasons).flatMap(([reason, description]) => {
+    const members = artists.filter(artist => artist.reason === reason);
+    if (reason === "left" || members.length === 0) return [];
+    const list = createList(members.map(createArtistLink), getVisibleArtistCount());
+    return [[reason, [createElement("p", { class: "faint" }, description), list]]];
+  });
+  return createElement(
+    "div",
+    { id: "reasons" },
+    createElement("dl", {}, createDefinitions(groups)),
+    createElement("p", {}, data.unclusteredHint),
+    data.isTruncated && createElement("p", {}, "Only the top artists were fetched; a higher --limit includes more."),
+  );
+}
+
+/** Render the technical details, which appear nowhere else on the page, and the data attributions. */
 function renderMethodAndCredits() {
-  const rows = Object.entries(data.method).map(([name, items]) => [name, items.join(" · ")]);
-  renderSection("method", createDefinitions(rows));
+  const ids = data.clusters.toSorted((a, b) => a.id - b.id).map(({ id, name }) => `${id}. ${name}`);
+  const phrasesByLabel = { ...(data.fetchedAt && { Fetched: [data.fetchedAt] }), ...data.method, "Cluster ids": ids };
+  const rows = Object.entries(phrasesByLabel).map(([label, phrases]) => [label, joinIsolatedTexts(phrases, " · ")]);
+  renderSection("method", createElement("dl", {}, createDefinitions(rows)), createExclusionReasons());
   for (const [text, href] of Object.entries(data.credits)) {
     renderSection("credits", href ? createElement("a", { href }, text) : text, ". ");
   }
@@ -204,8 +229,8 @@ function centerTree() {
 }
 
 renderOverview();
-getElement("groups").after(...data.highlights.map(createHighlightSection));
-data.changes.forEach(renderChanges);
+renderChanges();
+renderSection("overview", data.highlights.map(createHighlightSection));
 renderClusterCards();
 if (data.unclustered.length) renderExcludedArtists();
 renderMethodAndCredits();
