@@ -6,8 +6,9 @@ import os
 import re
 import shutil
 import socket
+import struct
 import sys
-from itertools import permutations
+from itertools import combinations, permutations
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,6 +16,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from pypdf import PdfReader
 
+import lastfm_clusters
 from lastfm_clusters.names import get_search_key
 from tests.factories import exclude_prefix, make_artists, make_genre_table, make_tag_table, write_tag_table
 from tests.fake_server import make_mbid
@@ -51,6 +53,17 @@ Object.assign(CanvasRenderingContext2D.prototype, {
         fillText.call(this, text, x, y);
     },
 });"""
+# Records the bounding box of each text drawn on the image's canvas, which is not in the document.
+IMAGE_SPY_SCRIPT = """() => {
+    window.imageTexts = [];
+    CanvasRenderingContext2D.prototype.fillText = function (text, x, y) {
+        const metrics = this.measureText(text);
+        if (text && !this.canvas.isConnected) imageTexts.push({
+            text, left: x - metrics.actualBoundingBoxLeft, right: x + metrics.actualBoundingBoxRight,
+            top: y - metrics.actualBoundingBoxAscent, bottom: y + metrics.actualBoundingBoxDescent,
+        });
+    };
+}"""
 IS_TOPMOST_SCRIPT = """element => {
     const { left, top, height } = element.getBoundingClientRect();
     return element.contains(document.elementFromPoint(left + 9, top + height / 2));
@@ -302,6 +315,91 @@ def test_changes_section_is_visible_escaped_and_bidi_safe(open_page, refresh_on_
     expect(page.get_by_role("dialog")).to_contain_text("no longer in this source")
 
 
+@pytest.fixture
+def cluster_year(run_cli, server):
+    """Provide a function that reports on 2024 of a history with long names, a skipped artist and two unknown ones."""
+    long_names = ["A Very Long Name " * 5 + "End", "方大同" * 12, "فيروز والأخوين رحباني والفرقة الشعبية اللبنانية"]
+    names = ["Secret", *long_names, *(f"Act {n}" for n in range(20))]
+    server.table = dict(zip(names, make_tag_table(len(names)).values(), strict=True))
+    rows = [f"{name},2024-06-01\n" * (30 - index) for index, name in enumerate(names)]
+    rows += ["Attic,2024-07-01\n" * 2, "Garage,2024-07-01\n" * 29, "Act 0,2022-01-01\n", "Act 0,2023-01-01\n" * 200]
+    Path("s.csv").write_text("artist,date\n" + "".join(rows), "utf-8")
+    Path("data").mkdir(exist_ok=True)
+    Path("data/corrections.toml").write_text('skip = ["Secret"]')
+
+    def write_report(*options):
+        run_cli("refresh", "s.csv", "--period", 2024, "--out", "out", *options)
+        return "out/report.html"
+
+    return write_report
+
+
+def save_image(page, container):
+    """Click "Save as image" in `container`, and return the downloaded PNG's width and height."""
+    with page.expect_download() as download:
+        container.get_by_role("button", name="Save as image").click()
+    content = download.value.path().read_bytes()
+    assert content.startswith(b"\x89PNG")
+    return struct.unpack(">II", content[16:24])
+
+
+@pytest.mark.parametrize(("k", "title"), [(3, "My year"), (15, "A long title " * 30), (18, "東京の音楽" * 9)])
+def test_image_texts_are_disjoint_and_omit_skipped_artist(open_page, cluster_year, k, title):
+    page = open_page(cluster_year("-k", k, "--title", title))
+    page.evaluate(IMAGE_SPY_SCRIPT)
+    assert save_image(page, page) == (1080, 1350)
+    boxes = page.evaluate("imageTexts")
+    texts = [box["text"] for box in boxes]
+    assert {"2024", "475", "26", "Garage", "Act 0", page.evaluate("data.clusters[0].percent")} <= set(texts)
+    assert all(any(text.startswith(prefix) for text in texts) for prefix in (title[:2], "方大同", "فيروز", "Tags from"))
+    assert "Secret" not in "".join(texts)
+    assert all(40 < box["left"] < box["right"] < 1040 and 0 < box["top"] < box["bottom"] < 1350 for box in boxes)
+    assert not [
+        (first["text"], second["text"])
+        for first, second in combinations(boxes, 2)
+        if max(first["left"], second["left"]) < min(first["right"], second["right"])
+        and max(first["top"], second["top"]) < min(first["bottom"], second["bottom"])
+    ]
+
+
+def test_image_is_saved_from_notebook_iframe(open_page, cluster_year):
+    cluster_year("-k", 3)
+    Path("notebook.html").write_text(lastfm_clusters.cluster("s.csv", k=3)._repr_html_(), "utf-8-sig")
+    page = open_page("notebook.html")
+    assert save_image(page, page.frame_locator("iframe")) == (1080, 1350)
+
+
+def test_source_without_plays_has_disclaimer_and_no_image_button(open_page, sample_report):
+    page = open_page(sample_report)
+    expect(page.locator("header")).to_contain_text("not Last.fm data")
+    expect(page.get_by_text("Save as image")).to_be_hidden()
+
+
+def test_technical_details_are_only_in_closed_method_section(open_page, cluster_year):
+    page = open_page(cluster_year("-k", "auto"))
+    details = ["not found", "corrections.toml", "squared error", "Fetched", "k was chosen", "seed"]
+    page.get_by_role("searchbox").fill("Garage")
+    text = page.locator("body").inner_text()
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog")).to_contain_text("DiscoveredJuly 2024")
+    text += page.get_by_role("dialog").inner_text() + Path("out/tree.svg").read_text("utf-8")
+    assert [detail for detail in details if detail in text] == []
+    page.get_by_role("dialog").get_by_role("link", name="Why?").click()
+    expect(page.get_by_text("not found")).to_be_in_viewport()
+    assert all(detail in page.locator("#method").inner_text() for detail in details)
+
+
+def test_period_page_starts_with_totals_and_links_to_left_out_artists(open_page, cluster_year):
+    page = open_page(cluster_year("-k", 3))
+    expect(page.locator("h1")).to_have_text("2024 in music")
+    expect(page.locator("#totals")).to_contain_text("475 plays 26 artists 3 clusters")
+    expect(page.locator("#changes")).to_contain_text("Compared with 2023")
+    expect(page.locator(".highlights").first).to_contain_text("A gray bar")
+    page.get_by_role("link", name="Left out").click()
+    expect(page.locator("#left-out")).to_be_in_viewport()
+    assert page.locator("#left-out .list a").all_inner_texts() == ["Garage", "Attic"]
+
+
 @pytest.mark.parametrize("k", [1, 7, 30])
 def test_tree_labels_do_not_overlap(run_cli, open_page, k):
     table = make_tag_table(100) | {"方大同" * 30: {"tag 1": 1}, "A Very Long Name " * 9: {"tag 2": 1}}
@@ -371,7 +469,8 @@ def test_search_finds_artist_who_left_earlier(open_page, refresh_on_day):
         refresh_on_day(day, make_artists(rock=4, pop=4, jazz=jazz_count))
     page = open_page("data/chart/report.html")
     page.get_by_role("searchbox").fill("nobody")
-    expect(page.locator("#found")).to_contain_text("--limit")
+    expect(page.locator("#found")).to_contain_text("only the top artists")
+    expect(page.locator("header")).to_contain_text("As of 2027-01-15")
     page.get_by_role("searchbox").fill("jazz 3")
     page.keyboard.press("Enter")
     expect(page.get_by_role("dialog")).to_contain_text("#12 on 2027-01-01")
@@ -444,8 +543,7 @@ def test_narrow_overview_keeps_words_whole_and_left_out_has_reasons(run_cli, ope
     run_cli("cluster", write_tag_table(make_artists(electronic=3) | {"Bare": {}}), "-k", 1, "--out", "out")
     page = open_page("out/report.html", viewport={"width": 320, "height": 600})
     assert page.locator(".group bdi").first.evaluate("element => element.getClientRects().length") == 1
-    page.emulate_media(media="print")
-    expect(page.locator("#left-out")).to_contain_text("has no tags")
+    assert "has no tags" in "".join(pdf_page.extract_text() for pdf_page in PdfReader(io.BytesIO(page.pdf())).pages)
 
 
 def test_steps_page_spreads_points_of_unequal_scales(run_cli, open_page):

@@ -39,8 +39,6 @@ from .summary import (
 )
 
 MAX_ARTIST_TAGS = 6
-# The page lists this many of the most played left-out artists, even if they are beyond the limit.
-TOP_LEFT_OUT_COUNT = 20
 # The page can find this many of the artists that have left the source, the most recent first.
 MAX_REMOVED_ARTISTS = 1000
 # By CSS class. Each figure is rendered at both widths, so that its text is also legible on a phone.
@@ -68,7 +66,6 @@ def render_report_page(result: ClusteringResult, renderers: FigureRenderers) -> 
     mentioned_names = {artist.name for highlighted in highlights.values() for artist in highlighted}
     mentioned_names.update(item.name for block in blocks for section in block.sections for item in section.items)
     unclustered = list_nameable_unclustered(result)
-    mentioned_names.update(artist.name for artist in unclustered[:TOP_LEFT_OUT_COUNT] if artist.plays)
     # Clustered artists come first, so that an artist's index is also its row in the dataset.
     artists = [
         *result.artists,
@@ -82,7 +79,7 @@ def render_report_page(result: ClusteringResult, renderers: FigureRenderers) -> 
         "hasCustomTitle": bool(result.title),
         "period": result.period and format_period(result.period),
         "isPeriodReport": bool(result.options.period),
-        "years": sorted({month[:4] for month in result.filtered.selected.monthly_plays}),
+        "monthlyPlays": sorted(result.filtered.selected.monthly_plays.items()),
         "totals": list_totals(result),
         "notes": list(map(sanitize_text, list_notes(result))),
         "fetchedAt": result.fetched_at and format_timestamp(result.fetched_at),
@@ -94,7 +91,7 @@ def render_report_page(result: ClusteringResult, renderers: FigureRenderers) -> 
         "artists": artist_columns,
         "tagNames": tag_names,
         "clusters": [_serialize_cluster(result, cluster, artist_indices) for cluster in sort_clusters_by_share(result)],
-        "leftOut": {"share": left_out_share, "percent": format_percent(left_out_share)},
+        "leftOut": {"share": left_out_share, "percent": format_percent(left_out_share), "count": result.left_out_count},
         "highlights": [
             {"heading": heading, "artists": [artist_indices[artist.name] for artist in highlighted]}
             for heading, highlighted in highlights.items()

@@ -1,5 +1,18 @@
 // The page's header: the headline, the totals, and a strip with the clusters' shares. The image reuses its texts.
 
+// This share of the plays at each end is outside the headline's span, so that a stray play does not extend it.
+const OUTLIER_SHARE = 0.001;
+
+/** Return the years of the dated plays, such as "2017–2026", or "" if there are none. */
+function getYearSpan() {
+  const outlierCount = OUTLIER_SHARE * sumBy(data.monthlyPlays, ([, plays]) => plays);
+  const years = [data.monthlyPlays, data.monthlyPlays.toReversed()].map(months => {
+    let playCount = 0;
+    return months.find(([, plays]) => (playCount += plays) > outlierCount)?.[0].slice(0, 4);
+  });
+  return [...new Set(years)].join("–");
+}
+
 /** Return text with each YYYY-MM written out, as in "March 2024". Full dates stay as they are. */
 function formatMonths(text) {
   const options = { month: "long", year: "numeric", timeZone: "UTC" };
@@ -11,8 +24,7 @@ function getHeadings() {
   const title = document.querySelector("h1").textContent;
   const period = formatMonths(data.period ?? "");
   if (data.hasCustomTitle) return { headline: title, overline: period };
-  const yearSpan = [...new Set([data.years[0], data.years.at(-1)])].join("–");
-  const timeSpan = data.isPeriodReport ? period : yearSpan;
+  const timeSpan = data.isPeriodReport ? period : getYearSpan();
   return timeSpan ? { headline: `${timeSpan} in music`, overline: title } : { headline: title, overline: "" };
 }
 

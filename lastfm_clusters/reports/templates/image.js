@@ -8,7 +8,7 @@
   const FONT_FAMILY = '"Helvetica Neue", Inter, "Segoe UI", Roboto, "Noto Sans", system-ui, sans-serif';
   // The shares are drawn as the sectors of a vinyl record.
   const RECORD = { x: 818, y: 254, radius: 190, labelRadius: 62, grooveSpacing: 9 };
-  const HEADLINE = { width: 520, height: 330, maxSize: 132, minSize: 40, lineSpacing: 1.08 };
+  const HEADLINE = { width: 510, height: 330, maxSize: 132, minSize: 40, lineSpacing: 1.08 };
   const TOTALS_BASELINE = 548;
   const LISTS = { headingBaseline: 668, top: 700, height: 540 };
   const CLUSTER_COLUMN = { left: MARGIN, width: 490 };
@@ -17,6 +17,8 @@
   const MAX_ROW_HEIGHT = 135;
   // A row of at least this height also names its cluster's top artists.
   const MIN_DETAILED_ROW_HEIGHT = 105;
+  // In a lower row, a bar between two names could belong to either, so it lies behind its name.
+  const MIN_STACKED_ROW_HEIGHT = 50;
   // A text that is too wide shrinks to this fraction of its size before it is truncated.
   const MIN_TEXT_SCALE = 0.8;
   const RIGHT_TO_LEFT_PATTERN = /^\P{L}*[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}]/u;
@@ -61,10 +63,10 @@
   }
 
   /** Fill a rectangle with rounded ends. */
-  function drawBar(x, y, width, height, color) {
+  function drawBar(x, y, width, height, color, radius = height / 2) {
     context.fillStyle = color;
     context.beginPath();
-    context.roundRect(x, y, Math.max(width, height), height, height / 2);
+    context.roundRect(x, y, Math.max(width, 2 * radius), height, radius);
     context.fill();
   }
 
@@ -158,27 +160,46 @@
     return rows;
   }
 
-  /** Draw each cluster's name, share and bar. Fewer clusters get larger rows. */
-  function drawClusters() {
+  /** Draw a row's name from x, and its share at the column's right edge. */
+  function drawClusterLabel({ name, percent, color }, x, baseline, size) {
+    const right = CLUSTER_COLUMN.left + CLUSTER_COLUMN.width;
+    const style = { size, weight: color ? 700 : 400, color: color ? COLORS.text : COLORS.muted };
+    const percentWidth = drawText(percent, right, baseline, { ...style, align: "right" });
+    drawText(name, x, baseline, { ...style, maxWidth: right - x - percentWidth - 24 });
+  }
+
+  /** Draw a row with its bar behind the name. fraction is the bar's length relative to the longest one. */
+  function drawCompactRow(row, fraction, top, height) {
     const { left, width } = CLUSTER_COLUMN;
+    const color = row.color ?? COLORS.noCluster;
+    const size = Math.min(0.6 * height, 24);
+    drawBar(left, top + 2, (width - 3 * size) * fraction, height - 5, `${color}70`, 3);
+    drawBar(left, top + 2, 7, height - 5, color, 3);
+    drawClusterLabel(row, left + 18, top + height / 2 + 0.33 * size, size);
+  }
+
+  /** Draw a row with its bar below the name, and below that the cluster's top artists if they fit. */
+  function drawStackedRow(row, fraction, top, height) {
+    const { left, width } = CLUSTER_COLUMN;
+    const size = clamp(0.42 * height, 24, 36);
+    const [barTop, barHeight] = [top + 1.46 * size, Math.min(0.13 * height, 14)];
+    drawClusterLabel(row, left, top + 1.1 * size, size);
+    drawBar(left, barTop, width * fraction, barHeight, row.color ?? COLORS.noCluster);
+    if (!row.artists || height < MIN_DETAILED_ROW_HEIGHT) return;
+    // Directional isolates keep right-to-left names in order.
+    const names = row.artists.slice(0, 3).map(id => `\u2068${artists[id].name}\u2069`);
+    while (names.length > 1 && measureText(names.join(" · "), 21) > width) names.pop();
+    drawText(names.join(" · "), left, barTop + barHeight + 28, { size: 21, color: COLORS.muted, maxWidth: width });
+  }
+
+  /** Draw the cluster column. Fewer clusters get larger rows. */
+  function drawClusters() {
     const rows = getClusterRows();
     const largestShare = Math.max(...rows.map(row => row.share));
     const rowHeight = Math.min(MAX_ROW_HEIGHT, LISTS.height / rows.length);
-    const size = clamp(0.42 * rowHeight, 20, 36);
-    const barHeight = clamp(0.13 * rowHeight, 4, 14);
+    const drawRow = rowHeight < MIN_STACKED_ROW_HEIGHT ? drawCompactRow : drawStackedRow;
     drawColumnHeading(`Share of ${data.countNoun}`, CLUSTER_COLUMN);
-    rows.forEach((row, index) => {
-      const baseline = LISTS.top + index * rowHeight + 1.1 * size;
-      const style = { size, weight: row.color ? 700 : 400, color: row.color ? COLORS.text : COLORS.muted };
-      const percentWidth = drawText(row.percent, left + width, baseline, { ...style, align: "right" });
-      drawText(row.name, left, baseline, { ...style, maxWidth: width - percentWidth - 20 });
-      const barTop = baseline + 0.36 * size;
-      drawBar(left, barTop, (width * row.share) / largestShare, barHeight, row.color ?? COLORS.noCluster);
-      if (!row.artists || rowHeight < MIN_DETAILED_ROW_HEIGHT) return;
-      const names = row.artists.slice(0, 3).map(id => `\u2068${artists[id].name}\u2069`);
-      while (names.length > 1 && measureText(names.join(" · "), 21) > width) names.pop();
-      drawText(names.join(" · "), left, barTop + barHeight + 28, { size: 21, color: COLORS.muted, maxWidth: width });
-    });
+    rows.forEach((row, index) => drawRow(row, row.share / largestShare, LISTS.top + index * rowHeight, rowHeight));
   }
 
   /** Draw the top artists with their counts, each numbered in its cluster's color. */

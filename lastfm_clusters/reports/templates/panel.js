@@ -40,10 +40,10 @@ function createArtistDetails({ id, cluster, genre, rank, plays, discoveryMonth, 
   return createElement("dl", {}, createDefinitions(rows.filter(([, value]) => value)));
 }
 
-/** Return a paragraph for an artist in no cluster. The reason is technical, so it only links to the Method section. */
+/** Return a paragraph for an artist in no cluster. */
 function createExclusionNote({ reason }) {
   if (reason === "left") return createElement("p", {}, data.reasons.left);
-  return createElement("p", {}, "This artist is in no cluster. ", createElement("a", { href: "#reasons" }, "Why?"));
+  return createElement("p", {}, "This artist is in no cluster. ", createReasonLink());
 }
 
 /** Reveal the artist on the map, and move the panel to the other side if it would cover the name. */
@@ -93,8 +93,11 @@ function updateSelection() {
 
 /** Go to the element that the URL fragment names, and open the Method section if it contains that element. */
 function showSection(fragment) {
-  document.querySelector(fragment).closest("details")?.setAttribute("open", "");
+  const section = document.querySelector(fragment);
+  section.closest("details")?.setAttribute("open", "");
   location.hash = fragment;
+  // Assigning an unchanged fragment does not scroll.
+  section.scrollIntoView();
 }
 
 /** Handle an unmodified click on an artist link or a fragment link within the page. */

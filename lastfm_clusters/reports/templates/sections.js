@@ -158,7 +158,10 @@ function createHighlightSection({ heading, artists: ids }) {
 
 /** Return the elements that show the changes against one baseline. */
 function createChangeBlock({ heading, note, sections }) {
-  const rows = sections.map(section => [section.name, createList(section.items.map(createChangeItem), section.previewLimit)]);
+  const rows = sections.map(({ name, items, previewLimit }) => [
+    name,
+    populateElement(createList(items.map(createChangeItem), previewLimit), { "data-section": name }),
+  ]);
   return [createElement("h2", {}, heading), note && createElement("p", {}, note), createElement("dl", {}, createDefinitions(rows))];
 }
 
@@ -168,7 +171,12 @@ function renderChanges() {
   data.changes.forEach((block, index) =>
     renderSection(index < overviewCount ? "changes" : "secondary-changes", createChangeBlock(block)),
   );
-  getElement("changes").classList.toggle("comparison", data.hasPreviousPeriod);
+  if (data.hasPreviousPeriod) {
+    // Without this, a genre's share would seem to contradict that of the cluster with the same name.
+    const caption = "An artist counts for each of its genres, so a genre's share differs from a cluster's.";
+    getElement("changes").classList.add("comparison");
+    if (data.changes[0].sections.length > 1) renderSection("changes", createElement("p", { class: "faint" }, caption));
+  }
   // The overview's layout depends on its number of sections.
   if (getElement("changes").hidden) getElement("changes").remove();
 }
@@ -180,16 +188,24 @@ function renderClusterCards() {
   renderSection("cards", data.clusters.map(cluster => createClusterCard(cluster, maxTagWeight)));
 }
 
+/** Return a link to the reasons for which artists are in no cluster. They are technical, so they are in Method. */
+const createReasonLink = () => createElement("a", { href: "#reasons" }, "Why?");
+
 /** Render the artists in no cluster, the most played first. */
 function renderExcludedArtists() {
   const members = artists
     .filter(artist => artist.reason && artist.reason !== "left")
     .sort((a, b) => (b.plays ?? 0) - (a.plays ?? 0));
-  const caption = data.artists.plays && members.length > 0 ? ` The list starts with the most ${data.countNoun}.` : "";
+  const unnamedCount = data.leftOut.count - members.length;
+  const sentences = [
+    "These artists count in the totals, but are in no cluster.",
+    data.artists.plays && members.length > 1 && `The list starts with the most ${data.countNoun}.`,
+    unnamedCount > 0 && `It omits ${members.length ? unnamedCount.toLocaleString("en") : "all"} of them.`,
+  ];
   renderSection(
     "left-out",
     createElement("h2", {}, `Left out: ${data.unclustered}`),
-    createElement("p", { class: "faint" }, `A cluster needs an artist's genres, and this page has none for these.${caption}`),
+    createElement("p", { class: "faint" }, sentences.filter(Boolean).join(" "), " ", createReasonLink()),
     createArtistList(members),
   );
 }
@@ -235,3 +251,5 @@ renderClusterCards();
 if (data.unclustered.length) renderExcludedArtists();
 renderMethodAndCredits();
 centerTree();
+// A printed page cannot be expanded.
+addEventListener("beforeprint", () => getElement("method").setAttribute("open", ""));
