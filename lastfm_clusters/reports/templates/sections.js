@@ -199,8 +199,8 @@ function renderExcludedArtists() {
   const unnamedCount = data.leftOut.count - members.length;
   const sentences = [
     "These artists count in the totals, but are in no cluster.",
-    data.artists.plays && members.length > 1 && `The list starts with the most ${data.countNoun}.`,
-    unnamedCount > 0 && `It omits ${members.length ? unnamedCount.toLocaleString("en") : "all"} of them.`,
+    data.artists.plays && members.length > 1 && `Those with the most ${data.countNoun} come first.`,
+    unnamedCount > 0 && `Not listed: ${unnamedCount.toLocaleString("en")}.`,
   ];
   renderSection(
     "left-out",
