@@ -182,6 +182,11 @@ class SnapshotGenreCounts(NamedTuple):
     total_plays: int
     clustered_plays: int
 
+    @property
+    def artist_counts(self) -> Counter[str]:
+        """The number of artists that each genre matches."""
+        return Counter({genre: total.artist_count for genre, total in self.genres.items()})
+
 
 class ChartRun(NamedTuple):
     """An artist's time in a source: its first and last day, best and last rank, and number of snapshots."""

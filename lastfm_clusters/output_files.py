@@ -20,6 +20,7 @@ REPORT_FILE_NAMES = (
     "genres.csv",
     "trend.svg",
     "timeline.svg",
+    "feed.xml",
 )
 PLAYLIST_INDEX_NAME = "playlists.json"
 RECORDS_FILE_NAME = "records.json"
@@ -38,7 +39,8 @@ _MEMBER_PATTERNS = {
     **dict.fromkeys(("report.txt", "report.html", "tree.json", RECORDS_FILE_NAME), b""),
     "report.csv": rb"artist,cluster,cluster_name,plays,distance,reason,source(,genre,rank,date)?\r?\n",
     "history.csv": rb"date,cluster,cluster_name,artists,share_of_plays(,regrouped)?\r?\n",
-    "genres.csv": rb"date,genre,artists,share_of_plays\r?\n",
+    "genres.csv": rb"date,genre,artists,share_of_plays(,share_of_all_plays)?\r?\n",
+    "feed.xml": rb"(?s)<\?xml .*<generator>lastfm-clusters</generator>",
 }
 # Playlists have an index of their own, and are named after their clusters.
 _PLAYLIST_INDEX_PATTERNS = {PLAYLIST_INDEX_NAME: rb'\{\s*"playlists": \[\s*\{\s*"cluster"'}

@@ -203,6 +203,14 @@ class GenreChange(NamedTuple):
     after: int
 
 
+class Trend(NamedTuple):
+    """The changes of the genres over several snapshots. The attributes are as in `Changes`."""
+
+    since: str
+    genres: list[GenreChange]
+    significant_genres: list[GenreChange]
+
+
 @dataclass(frozen=True)
 class Changes:
     """The differences from an earlier clustering of the same source.
@@ -272,8 +280,7 @@ def compute_changes(
         entered = [artist for artist in entered if is_first_played_after(artist, previous.snapshot)]
         left_keys = [key for key in left_keys if current_keys.isdisjoint(current.resolve_artist_keys(key))]
     pairs = [(before[key], artist) for key, artist in after.items() if key in before]
-    genres = {change.name: change for change in _compute_genre_changes(previous, current)}
-    differences = {name: change.after - change.before for name, change in genres.items()}
+    genres, significant = compare_genre_counts(previous.genre_artist_counts, current.genre_artist_counts, current.tree)
     return Changes(
         since=runs[0].fetched_at,
         reentered=[artist.name for artist in entered if get_name_key(artist.name) in older_keys],
@@ -286,8 +293,8 @@ def compute_changes(
         ],
         cluster_sizes=_compute_size_changes(runs[0], runs[-1]),
         ranks=[] if previous.snapshot.unlisted_count else _compute_rank_changes(before, after),
-        genres=list(genres.values()),
-        significant_genres=[genres[name] for name in select_significant_genres(differences, current.tree)],
+        genres=genres,
+        significant_genres=significant,
         lost_tags=[new.name for old, new in pairs if _is_untagged(new) and not old.reason],
         gained_tags=[new.name for old, new in pairs if _is_untagged(old) and not new.reason],
         regrouped=any(run.regrouped for run in runs[1:]),
@@ -334,11 +341,11 @@ def _compute_rank_changes(before: Mapping[str, Artist], after: Mapping[str, Arti
     return [RankChange(artists[key].name, old_ranks.get(key), new_ranks.get(key)) for key in changed_keys]
 
 
-def _compute_genre_changes(previous: FilteredSnapshot, current: FilteredSnapshot) -> list[GenreChange]:
-    old_counts, new_counts = previous.genre_artist_counts, current.genre_artist_counts
-    changes = [
-        GenreChange(genre, old_counts[genre], new_counts[genre])
-        for genre in old_counts | new_counts
-        if old_counts[genre] != new_counts[genre]
-    ]
-    return sorted(changes, key=lambda change: (-abs(change.after - change.before), change.name))
+def compare_genre_counts(
+    before: Counter[str], after: Counter[str], tree: GenreTree
+) -> tuple[list[GenreChange], list[GenreChange]]:
+    """Return the genres whose number of artists changed, the largest change first, and the significant ones."""
+    differences = {genre: after[genre] - before[genre] for genre in before | after if after[genre] != before[genre]}
+    genres = sorted(differences, key=lambda genre: (-abs(differences[genre]), genre))
+    changes = {genre: GenreChange(genre, before[genre], after[genre]) for genre in genres}
+    return list(changes.values()), [changes[genre] for genre in select_significant_genres(differences, tree)]

@@ -175,30 +175,21 @@ def _score_genre_names(
 
 def _score_mixed_names(cluster: UnnamedCluster, filtered: FilteredSnapshot) -> NameScores:
     """Score "mixed" names of the largest genres, for a cluster that no one or two genres cover."""
-    sizes: Mapping[str, float] = dict(cluster.genres) or Counter(
-        chain.from_iterable(filtered.artists[row].own_genres for row in cluster.rows)
+    tree = filtered.tree
+    sizes = Counter(chain.from_iterable(filtered.matching_genres[row] for row in cluster.rows))
+    previous_parts = cluster.predecessor.name_parts if cluster.predecessor else ()
+    # Among equals, the more specific genre comes first, and then one that the name already has.
+    ranked = sorted(
+        sizes.keys() - tree.vague or sizes,
+        key=lambda genre: (-sizes[genre], -len(tree.get_ancestor_weights(genre)), genre not in previous_parts, genre),
     )
-    ranked = sort_keys_by_weight(sizes)
-    # The genre of a single artist does not describe a cluster.
-    ranked = [genre for genre in ranked if sizes[genre] > 1] or ranked
-    limit = MAX_MIXED_NAME_GENRES
-    min_top_size = sizes[ranked[:limit][-1]]
-    # Omit the last genre if it ties with the next one, which could overtake it in the next run.
-    if len(ranked) > limit and sizes[ranked[limit]] == min_top_size:
-        limit -= 1
     largest: list[str] = []
-    for genre in ranked[:limit]:
-        if not any(_is_nested_pair(genre, other, filtered.tree) for other in largest):
+    # The genre of a single artist does not describe a cluster.
+    for genre in [genre for genre in ranked if sizes[genre] > 1] or ranked:
+        if len(largest) < MAX_MIXED_NAME_GENRES and not any(_is_nested_pair(genre, other, tree) for other in largest):
             largest.append(genre)
-    candidates = [tuple(largest[:length]) for length in range(MAX_MIXED_NAME_GENRES, 0, -1)]
-    previous = cluster.predecessor
-    if previous and previous.mixed and all(sizes.get(part, 0) >= min_top_size for part in previous.name_parts):
-        candidates.append(tuple(previous.name_parts))
-    scores = {}
-    for genres in candidates:
-        name = ClusterName(_apply_previous_order(cluster, genres), mixed=True)
-        scores[name] = sum(sizes[genre] for genre in genres) / len(cluster.rows)
-    return scores
+    candidates = (tuple(largest[:length]) for length in range(1, len(largest) + 1))
+    return {ClusterName(genres, True): sum(map(sizes.__getitem__, genres)) / len(cluster.rows) for genres in candidates}
 
 
 def _score_tag_names(

@@ -26,7 +26,7 @@ from ..models import (
 from ..names import get_name_key
 from ..periods import shift_month
 from ..tags.filter import FilteredSnapshot, TagFilterSummary
-from .changes import Changes, PreviousPeriod
+from .changes import Changes, PreviousPeriod, Trend
 
 # Power iterations of the map's principal component analysis. The map needs only an approximation.
 MAP_PCA_ITERATIONS = 4
@@ -89,6 +89,7 @@ class ClusteringResult(ReportMetadata):
         dataset: The feature vectors that were clustered, one row for each of `artists`.
         labels: Each row's index into `clusters`.
         title: The user's replacement for the reports' headings, or None.
+        trend: The changes of the genres over the last quarter, if it has enough snapshots.
         previous_period: The comparison with the span before the `period` option, if that has enough plays.
         genre_history: The genre counts of each snapshot in `history`, by snapshot id.
         chart_runs: The run of each artist that the source has ever had, by name key.
@@ -101,6 +102,7 @@ class ClusteringResult(ReportMetadata):
     labels: IntArray = field(repr=False)
     title: str | None = None
     changes: Changes | None = field(default=None, repr=False)
+    trend: Trend | None = field(default=None, repr=False)
     previous_period: PreviousPeriod | None = field(default=None, repr=False)
     genre_history: Mapping[int, SnapshotGenreCounts] = field(default_factory=dict, repr=False)
     chart_runs: Mapping[str, ChartRun] = field(default_factory=dict, repr=False)
@@ -154,6 +156,10 @@ class ClusteringResult(ReportMetadata):
         current_keys = {get_name_key(artist.name) for artist in (*self.artists, *self.unclustered)} if runs else set()
         resolve_keys = self.filtered.resolve_artist_keys
         return [Artist(run.name, reason=LEFT) for run in runs if current_keys.isdisjoint(resolve_keys(run.name))]
+
+    def get_chart_run(self, artist: Artist) -> ChartRun | None:
+        """Return the artist's time in the source, or None if the source is not stored."""
+        return self.chart_runs.get(get_name_key(artist.name))
 
     def get_share(self, cluster: Cluster) -> float:
         """Return the cluster's share of all the source's plays, or of the clustered artists if it counts none."""

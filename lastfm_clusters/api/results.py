@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from ..analysis import timeline
-from ..analysis.changes import Changes, PreviousPeriod
+from ..analysis.changes import Changes, PreviousPeriod, Trend
 from ..analysis.features import build_feature_rows
 from ..analysis.results import AppliedOptions, ClusteringResult
 from ..exceptions import InputError
@@ -67,6 +67,7 @@ class Report:
     artists: Sequence[Artist] = field(repr=False)
     unclustered: Sequence[Artist] = field(repr=False)
     discoveries: Sequence[str] | None = field(repr=False)
+    trend: Trend | None = field(repr=False)
     previous_period: PreviousPeriod | None = field(repr=False)
     changes: Changes | None = field(repr=False)
     corrections: Mapping[str, str] = field(repr=False)

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from .. import __version__
-from ..analysis.changes import Changes, PreviousPeriod, compare_periods, compute_changes
+from ..analysis.changes import Changes, PreviousPeriod, Trend, compare_genre_counts, compare_periods, compute_changes
 from ..analysis.genre_trends import count_genres
 from ..analysis.history import cluster_snapshot
 from ..analysis.results import ClusteringResult
@@ -15,6 +15,7 @@ from ..config import TimeRange
 from ..models import Appearance, ChartRun, ClusteringRun, Snapshot, SnapshotGenreCounts
 from ..names import get_name_key
 from ..periods import get_previous_period
+from ..reports.cluster.feed import FeedEntry, build_feed_entry
 from ..sources import Source
 from ..store.snapshots import SnapshotMetadata
 from ..tags.filter import FilteredSnapshot, filter_snapshot
@@ -25,6 +26,9 @@ logger = logging.getLogger(__name__)
 
 # An earlier snapshot with the same artists, fetched within this time, is not the baseline for changes.
 REPEATED_FETCH_WINDOW = timedelta(hours=12)
+# A trend spans up to a quarter. With fewer earlier snapshots in it, the trend would repeat the changes.
+TREND_DAYS, MIN_TREND_SNAPSHOTS = 91, 2
+MAX_FEED_ENTRIES = 20
 # The lists that decide which genres match an artist.
 _LIST_FILE_NAMES = ("genres.txt", "aliases.txt", "descriptors.txt", "ignored.txt", "abusive.txt")
 
@@ -39,6 +43,7 @@ class History:
         self._lower_k = lower_k
         self._key = current.options.history_key
         self._uncached_counts: dict[int, SnapshotGenreCounts] = {}
+        self._new_feed_entries: dict[int, FeedEntry] = {}
         self._clustered_snapshots: dict[int, Snapshot] = {}
         self._runs = self._store.clusterings.load_runs(source.key, self._key, current.snapshot.id)
 
@@ -63,13 +68,29 @@ class History:
             result,
             title=title,
             changes=self._compute_changes(result, baseline_id) if baseline_id else None,
+            trend=None if result.plays_accumulate else self._compute_trend(),
             previous_period=self._compare_with_previous_period(),
             genre_history={run.snapshot_id: self._get_genre_counts(run.snapshot_id) for run in result.history},
             chart_runs={key: self._build_chart_run(item) for key, item in self._appearances.items()},
         )
 
+    def build_feed(self, result: ClusteringResult) -> dict[int, FeedEntry]:
+        """Return the latest feed entries by snapshot id, newest first. `result` is that of `build_report`."""
+        entries: dict[int, FeedEntry] = {}
+        runs = list(result.history)
+        while runs and len(entries) < MAX_FEED_ENTRIES:
+            run = runs.pop()
+            if entry := self._store.clusterings.load_feed_entry(run.snapshot_id, self._key):
+                entries[run.snapshot_id] = entry
+            elif not (runs and self._is_repeated_fetch(runs[-1], run.snapshot_id)):
+                # An earlier run lacks its entry if a release without feeds made it.
+                report = result if run is result.history[-1] else self._rebuild_report(run.snapshot_id)
+                if report:
+                    entries[run.snapshot_id] = self._new_feed_entries[run.snapshot_id] = build_feed_entry(report)
+        return entries
+
     def save_report(self, result: ClusteringResult) -> None:
-        """Store the options, the run and the genre counts of `build_report`'s result. The caller commits."""
+        """Store the options, the run, the genre counts and the feed entries of `result`. The caller commits."""
         snapshot, clusterings = self._current.snapshot, self._store.clusterings
         clusterings.save_last_options(self._source.key, result.options)
         if snapshot.id:
@@ -78,25 +99,42 @@ class History:
             clusterings.save_run(self._key, result.history[-1], [ids_by_key.get(get_name_key(name)) for name in names])
         for snapshot_id, counts in self._uncached_counts.items():
             clusterings.save_genre_counts(snapshot_id, self._key, self._genre_digest, counts)
+        for snapshot_id, entry in self._new_feed_entries.items():
+            clusterings.save_feed_entry(snapshot_id, self._key, entry)
+
+    def _rebuild_report(self, snapshot_id: int) -> ClusteringResult | None:
+        """Return the report of an earlier snapshot, or None if the corrections now leave it no artist."""
+        history = History(self._context, self._source, self._load_filtered_snapshot(snapshot_id), lower_k=True)
+        # The counts that `build_report` has just computed are not stored yet.
+        history._cached_counts = self._cached_counts
+        return history.build_report() if history._current.artists else None
 
     def _find_baseline_id(self) -> int | None:
         """Return the snapshot that changes are reported against by default, or None if there is no earlier run.
 
         Repeated fetches are skipped, so that a second refresh on one day still reports the week's changes.
         """
-        snapshot = self._current.snapshot
-        earlier_runs = [run for run in self._runs if run.snapshot_id != snapshot.id]
-
-        def is_repeated_fetch(run: ClusteringRun) -> bool:
-            age = datetime.fromisoformat(snapshot.first_seen) - datetime.fromisoformat(run.fetched_at)
-            if abs(age) > REPEATED_FETCH_WINDOW:
-                return False
-            name_keys = set(map(get_name_key, self._store.snapshots.load_artist_names(run.snapshot_id)))
-            return name_keys == {get_name_key(artist.name) for artist in snapshot.artists}
-
-        while len(earlier_runs) > 1 and is_repeated_fetch(earlier_runs[-1]):
+        current_id = self._current.snapshot.id
+        earlier_runs = [run for run in self._runs if run.snapshot_id != current_id]
+        while len(earlier_runs) > 1 and self._is_repeated_fetch(earlier_runs[-1], current_id):
             earlier_runs.pop()
         return earlier_runs[-1].snapshot_id if earlier_runs else None
+
+    def _is_repeated_fetch(self, earlier_run: ClusteringRun, snapshot_id: int) -> bool:
+        first_seen = datetime.fromisoformat(self._snapshots[snapshot_id].first_seen)
+        if abs(first_seen - datetime.fromisoformat(earlier_run.fetched_at)) > REPEATED_FETCH_WINDOW:
+            return False
+        earlier_names, names = map(self._store.snapshots.load_artist_names, (earlier_run.snapshot_id, snapshot_id))
+        return set(map(get_name_key, earlier_names)) == set(map(get_name_key, names))
+
+    def _compute_trend(self) -> Trend | None:
+        current = self._current.snapshot
+        first_day = (datetime.fromisoformat(current.fetched_at) - timedelta(TREND_DAYS)).date().isoformat()
+        earlier = [item for item in self._snapshots.values() if item.id < current.id and item.fetched_at >= first_day]
+        if len(earlier) < MIN_TREND_SNAPSHOTS:
+            return None
+        before, after = (self._get_genre_counts(item.id).artist_counts for item in (earlier[0], current))
+        return Trend(earlier[0].fetched_at, *compare_genre_counts(before, after, self._current.tree))
 
     def _find_snapshot_id(self, time_range: TimeRange) -> int:
         """Return the first snapshot seen in `time_range`, or else the last before it, or else the oldest."""
@@ -114,7 +152,7 @@ class History:
             baseline = self._filter_snapshot(self._load_clustered_snapshot(baseline_id))
         else:
             # A snapshot outside the history is clustered starting from the current clusters, so that the ids agree.
-            baseline = self._filter_snapshot(self._store.snapshots.load_snapshot(baseline_id))
+            baseline = self._load_filtered_snapshot(baseline_id)
             run = replace(runs[-1], clusters=[], fetched_at=baseline.snapshot.fetched_at, regrouped=False)
             if baseline.artists:
                 earlier = cluster_snapshot(self._source, baseline, runs[-1:], result.artists, lower_k=True)
@@ -132,9 +170,7 @@ class History:
 
     def _get_genre_counts(self, snapshot_id: int) -> SnapshotGenreCounts:
         if snapshot_id not in self._cached_counts:
-            filtered = self._current
-            if snapshot_id != filtered.snapshot.id:
-                filtered = self._filter_snapshot(self._store.snapshots.load_snapshot(snapshot_id))
+            filtered = self._load_filtered_snapshot(snapshot_id)
             self._cached_counts[snapshot_id] = self._uncached_counts[snapshot_id] = count_genres(filtered)
         return self._cached_counts[snapshot_id]
 
@@ -157,6 +193,11 @@ class History:
                 snapshot = self._store.snapshots.load_snapshot(snapshot_id)
             self._clustered_snapshots[snapshot_id] = self._store.clusterings.attach_cluster_ids(self._key, snapshot)
         return self._clustered_snapshots[snapshot_id]
+
+    def _load_filtered_snapshot(self, snapshot_id: int) -> FilteredSnapshot:
+        if snapshot_id == self._current.snapshot.id:
+            return self._current
+        return self._filter_snapshot(self._store.snapshots.load_snapshot(snapshot_id))
 
     def _filter_snapshot(self, snapshot: Snapshot) -> FilteredSnapshot:
         return filter_snapshot(snapshot, self._current.options, self._context.overrides)

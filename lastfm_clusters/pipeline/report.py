@@ -10,6 +10,7 @@ from ..analysis.results import ClusteringResult
 from ..config import ClusterOptions, FetchOptions
 from ..fileio import replace_files
 from ..output_files import REPORT_FILE_NAMES, list_report_paths
+from ..reports.cluster.feed import render_feed
 from ..reports.cluster.files import render_report_files
 from ..sources import Source, SourceArgument
 from ..tags.filter import FilteredSnapshot
@@ -75,6 +76,8 @@ def write_report(
         ended_runs = history.discard_runs() if report_options.fresh else []
         result = history.build_report(report_options.title)
         files = render_report_files(result)
+        if source.is_service_list:
+            files["feed.xml"] = render_feed(result, source.key, history.build_feed(result))
 
         directory = context.resolve_output_directory(source, report_options.output_directory, files)
         obsolete_paths = [path for path in list_report_paths(directory, source.path) if path.name not in files]

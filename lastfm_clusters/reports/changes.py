@@ -29,6 +29,8 @@ MAX_TOP_ARTISTS = 3
 MAX_PLAYED_ARTISTS = 10
 # A smaller difference between a genre's shares of the new and the earlier plays is not shown.
 MIN_SHARE_DIFFERENCE = 0.02
+# In a list this long, a genre's change by one artist is noise.
+MIN_NOISY_LIST_LENGTH = 50
 CHANGE_LABEL_WIDTH = 19
 
 
@@ -64,7 +66,7 @@ class ChangeBlock:
 
 
 def build_change_blocks(result: ClusteringResult, is_shared: bool = True) -> list[ChangeBlock]:
-    """Return the changes since the previous period and since the previous clustering, without skipped artists.
+    """Return the changes since the previous period and the previous clustering, and the trend, without skipped artists.
 
     A report that `is_shared` only counts the artists that left a file, because they may have been removed on purpose.
     """
@@ -80,6 +82,8 @@ def build_change_blocks(result: ClusteringResult, is_shared: bool = True) -> lis
         sections = _build_change_sections(result, changes, is_shared)
         note = REGROUPED_NOTE if changes.regrouped else "" if sections else _describe_no_change(changes)
         blocks.append(ChangeBlock(f"Since {format_timestamp(changes.since)}", sections, note))
+    if is_shared and result.trend and (sections := _build_count_sections(result, result.trend.significant_genres)):
+        blocks.append(ChangeBlock(f"Trend since {result.trend.since[:10]}", sections))
     return blocks
 
 
@@ -90,9 +94,9 @@ def _build_change_sections(result: ClusteringResult, changes: Changes, is_shared
         left=[name for name in changes.left if not result.is_hidden(name)],
         ranks=[rank for rank in changes.ranks if not result.is_hidden(rank.name)],
     )
-    left = ChangeSection("Left", _list_left(changes), preview_limit=5)
+    left = ChangeSection("Gone", _list_left(changes), preview_limit=5)
     if is_shared and not result.is_service_list and changes.left:
-        left = ChangeSection("Left", [ChangeItem(format_count(len(changes.left), "artist"))], 1, lists_artists=False)
+        left = ChangeSection("Gone", [ChangeItem(format_count(len(changes.left), "artist"))], 1, lists_artists=False)
     if changes.new_plays:
         sections = [
             *_build_new_play_sections(result, changes.new_plays),
@@ -101,12 +105,9 @@ def _build_change_sections(result: ClusteringResult, changes: Changes, is_shared
             *_build_membership_sections(changes),
         ]
         return [section for section in sections if section.items]
-    rising = [genre for genre in changes.significant_genres if genre.after > genre.before]
-    falling = [genre for genre in changes.significant_genres if genre.after < genre.before]
     improvements, drops = _list_rank_changes(changes)
     sections = [
-        ChangeSection("Rising", _list_genre_changes(rising), MAX_GENRES, lists_artists=False),
-        ChangeSection("Falling", _list_genre_changes(falling), MAX_GENRES, lists_artists=False),
+        *_build_count_sections(result, changes.significant_genres),
         *_build_entry_sections(result, changes),
         ChangeSection("Climbers", improvements[:MAX_RANK_IMPROVEMENTS], MAX_RANK_IMPROVEMENTS),
         ChangeSection("Fallers", drops[:MAX_RANK_DROPS], MAX_RANK_DROPS),
@@ -172,13 +173,20 @@ def _build_share_sections(
     return [section for section in sections if section.items]
 
 
-def _list_genre_changes(genres: list[GenreChange]) -> list[ChangeItem]:
-    """Return the largest changes of at least 2 artists and a quarter of the maximum, or else the top two."""
-    magnitudes = {genre: abs(genre.after - genre.before) for genre in genres}
-    threshold = max(2, max(magnitudes.values(), default=0) / 4)
-    genres = sorted(genres, key=lambda genre: (-magnitudes[genre], -genre.after))
-    selected = [genre for genre in genres[:MAX_GENRES] if magnitudes[genre] >= threshold] or genres[:2]
-    return [ChangeItem(name, f"{before} → {format_count(after, 'artist')}") for name, before, after in selected]
+def _build_count_sections(result: ClusteringResult, genres: Sequence[GenreChange]) -> list[ChangeSection]:
+    """Return Rising and Falling, each with the largest changes down to a quarter of its first."""
+    min_difference = 2 if len(result.artists) + len(result.unclustered) >= MIN_NOISY_LIST_LENGTH else 1
+    sections = []
+    for label, sign in (("Rising", 1), ("Falling", -1)):
+        differences = {genre: sign * (genre.after - genre.before) for genre in genres}
+        threshold = max(min_difference, max(differences.values(), default=0) / 4)
+        items = [
+            ChangeItem(genre.name, f"{genre.before} → {format_count(genre.after, 'artist')}")
+            for genre in sorted(genres, key=lambda genre: (-differences[genre], -genre.after))[:MAX_GENRES]
+            if differences[genre] >= threshold
+        ]
+        sections.append(ChangeSection(label, items, MAX_GENRES, lists_artists=False))
+    return [section for section in sections if section.items]
 
 
 def _list_rank_changes(changes: Changes) -> tuple[list[ChangeItem], list[ChangeItem]]:

@@ -3,7 +3,6 @@
 from ..analysis.explain import Explanation
 from ..analysis.results import ClusteringResult
 from ..models import BEYOND_LIMIT, LEFT, OUTSIDE_PERIOD, ChartRun
-from ..names import get_name_key
 from ..text import format_count, format_json
 from .cluster.summary import OVERRIDES_HINT, REASON_DESCRIPTIONS, describe_options
 from .formatting import (
@@ -13,6 +12,7 @@ from .formatting import (
     format_header,
     format_number,
     format_weight,
+    serialize_chart_run,
     serialize_source,
 )
 from .layout import format_labeled_list, format_table, join_paragraphs, wrap_text
@@ -57,7 +57,7 @@ def _format_artist_details(result: ClusteringResult, explanation: Explanation) -
         "Runner-up": [_format_candidate(*explanation.runner_up)] if explanation.runner_up else [],
         "Rank": [f"#{artist.rank}"] if artist.rank else [],
         result.count_noun.capitalize(): [f"{artist.plays:,}"] if artist.plays else [],
-        "Run": _describe_chart_run(result.chart_runs.get(get_name_key(artist.name))),
+        "Run": _describe_chart_run(result.get_chart_run(artist)),
         "Tags": [
             f"{tag} {format_weight(artist.tags[tag])}" for tag in result.get_top_tags(artist.tags, MAX_EXPLAINED_TAGS)
         ],
@@ -82,7 +82,6 @@ def _format_candidate(cluster: NamedCluster, distance: float) -> str:
 def render_explanation_json(explanation: Explanation) -> str:
     """Return the output of `explain` as JSON."""
     result, artist = explanation.result, explanation.artist
-    run = result.chart_runs.get(get_name_key(artist.name))
     return format_json(
         {
             "name": artist.name,
@@ -93,7 +92,7 @@ def render_explanation_json(explanation: Explanation) -> str:
             "deciding_tags": [tag.name for tag in explanation.deciding_tags],
             "nearest": [neighbor.artist.name for neighbor in explanation.nearest],
             "reason": artist.reason,
-            "chart_run": run and {"first": run.first, "last": run.last, "peak": run.peak, "snapshots": run.snapshots},
+            "chart_run": serialize_chart_run(result.get_chart_run(artist)),
             **serialize_source(result),
             "fetched_at": result.fetched_at,
         }

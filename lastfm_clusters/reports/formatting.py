@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, NamedTuple, Protocol
 
 from ..analysis.results import ReportMetadata
-from ..models import LASTFM, MUSICBRAINZ, DateRange
+from ..models import LASTFM, MUSICBRAINZ, ChartRun, DateRange
 from ..text import sanitize_text
 from .layout import measure_width, wrap_text
 
@@ -119,6 +119,11 @@ def select_fields(value: object, *names: str) -> dict[str, Any]:
 def serialize_tuples(items: Iterable[NamedTuple]) -> list[dict[str, Any]]:
     """Return named tuples, whose fields are documented JSON keys, as objects."""
     return [item._asdict() for item in items]
+
+
+def serialize_chart_run(run: ChartRun | None) -> dict[str, Any] | None:
+    """Return the value of an artist's JSON key `chart_run`."""
+    return run and select_fields(run, "first", "last", "peak", "snapshots")
 
 
 def serialize_source(metadata: ReportMetadata) -> dict[str, Any]:

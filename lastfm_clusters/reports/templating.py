@@ -26,5 +26,9 @@ def render_page(template_name: str, title: str, data: object, **context: object)
     data_json = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
     # Without a literal "<", no name in the data can close the <script> element.
     data_json = data_json.replace("<", "\\u003c")
-    template = _ENVIRONMENT.get_template(template_name)
-    return template.render(context, title=sanitize_text(title), data_json=data_json)
+    return render_template(template_name, title=sanitize_text(title), data_json=data_json, **context)
+
+
+def render_template(template_name: str, **context: object) -> str:
+    """Render a template, escaping the values of `context`."""
+    return _ENVIRONMENT.get_template(template_name).render(context)

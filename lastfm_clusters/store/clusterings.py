@@ -70,6 +70,17 @@ class ClusteringTable:
         row = self.connection.execute(query, [source_key, period or ""]).fetchone()
         return ClusterOptions.from_history_key(row[0]) if row else None
 
+    def save_feed_entry(self, snapshot_id: int, history_key: str, entry: object) -> None:
+        """Insert or replace a snapshot's entry in a history's feed."""
+        row = [snapshot_id, history_key, encode_blob(entry)]
+        self.connection.execute("REPLACE INTO feed_entries VALUES (?, ?, ?)", row)
+
+    def load_feed_entry(self, snapshot_id: int, history_key: str) -> Any:
+        """Return a snapshot's entry in a history's feed, or None if none is stored."""
+        query = "SELECT entry FROM feed_entries WHERE snapshot_id = ? AND history_key = ?"
+        row = self.connection.execute(query, [snapshot_id, history_key]).fetchone()
+        return decode_blob(row[0]) if row else None
+
     def save_genre_counts(self, snapshot_id: int, history_key: str, digest: str, counts: SnapshotGenreCounts) -> None:
         """Cache a snapshot's `counts`. `digest` identifies their other inputs, such as corrections.toml."""
         row = [snapshot_id, history_key, digest, encode_blob(counts._asdict())]

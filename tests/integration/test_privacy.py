@@ -40,7 +40,7 @@ def read_shared_text():
 def test_artist_that_left_a_file_is_counted_but_not_named(refresh, run_cli):
     refresh({"Zebu": 5})
     assert refresh({})["changes"]["left"] == ["Zebu"]
-    assert "Zebu" not in read_shared_text() and "Left           1 artist" in read_shared_text()
+    assert "Zebu" not in read_shared_text() and "Gone           1 artist" in read_shared_text()
     assert "Zebu" in run_cli("changes", "me.csv").out
 
 

@@ -1,14 +1,21 @@
 """A report's data files: report.json, tree.json, report.csv, history.csv and genres.csv."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
 from ...analysis.results import ClusteringResult
-from ...models import Cluster
+from ...models import Artist, Cluster
 from ...text import format_json
 from ..changes import serialize_changes
-from ..formatting import format_csv, format_source_label, select_fields, serialize_source, serialize_tuples
+from ..formatting import (
+    format_csv,
+    format_source_label,
+    select_fields,
+    serialize_chart_run,
+    serialize_source,
+    serialize_tuples,
+)
 from .summary import list_dated_runs
 
 REPORT_FORMAT = 1
@@ -30,9 +37,10 @@ def render_report_json(result: ClusteringResult) -> str:
             **select_fields(result, "total_plays", "tags_from"),
             "settings": vars(result.settings),
             **select_fields(result, "sse", "silhouette", "silhouette_sample"),
-            "clusters": [_serialize_cluster(cluster) for cluster in result.clusters],
-            "unclustered": [select_fields(artist, *UNCLUSTERED_KEYS) for artist in result.unclustered],
+            "clusters": [_serialize_cluster(result, cluster) for cluster in result.clusters],
+            "unclustered": [_serialize_artist(result, artist, UNCLUSTERED_KEYS) for artist in result.unclustered],
             "changes": serialize_changes(result.changes),
+            "trend": result.trend and {"since": result.trend.since, "genres": serialize_tuples(result.trend.genres)},
             "discoveries": result.discoveries and [artist.name for artist in result.discoveries],
             "previous_period": previous
             and {
@@ -46,12 +54,17 @@ def render_report_json(result: ClusteringResult) -> str:
     )
 
 
-def _serialize_cluster(cluster: Cluster) -> dict[str, Any]:
+def _serialize_artist(result: ClusteringResult, artist: Artist, keys: Sequence[str]) -> dict[str, Any]:
+    run = result.get_chart_run(artist) if result.is_service_list else None
+    return {**select_fields(artist, *keys), "chart_run": serialize_chart_run(run)}
+
+
+def _serialize_cluster(result: ClusteringResult, cluster: Cluster) -> dict[str, Any]:
     return {
         **select_fields(cluster, "id", "name", "mixed"),
         "genres": serialize_tuples(cluster.genres),
         **select_fields(cluster, "centroid", "share_of_plays"),
-        "artists": [select_fields(artist, *MEMBER_KEYS) for artist in cluster.artists],
+        "artists": [_serialize_artist(result, artist, MEMBER_KEYS) for artist in cluster.artists],
     }
 
 
@@ -109,11 +122,10 @@ def render_genres_csv(result: ClusteringResult) -> str:
     """Return genres.csv, with a row for each date and genre."""
     # Years of history give 100,000s of rows, for which `format_csv` would take a second.
     quote_genre = cache(lambda genre: format_csv([], [[genre]]).strip())
-    lines = ["date,genre,artists,share_of_plays\n"]
+    lines = ["date,genre,artists,share_of_plays,share_of_all_plays\n"]
     for timestamp, run in list_dated_runs(result.history):
-        genres, _, clustered_plays = result.genre_history[run.snapshot_id]
-        lines += [
-            f'"{timestamp}",{quote_genre(genre)},{artist_count},{plays / clustered_plays if clustered_plays else ""}\n'
-            for genre, (artist_count, plays) in genres.items()
-        ]
+        genres, total_plays, clustered_plays = result.genre_history[run.snapshot_id]
+        for genre, (artist_count, plays) in genres.items():
+            shares = f"{plays / clustered_plays},{plays / total_plays}" if clustered_plays else ","
+            lines.append(f'"{timestamp}",{quote_genre(genre)},{artist_count},{shares}\n')
     return "".join(lines)
