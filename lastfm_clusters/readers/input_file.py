@@ -95,6 +95,11 @@ class InputFile:
         with io.TextIOWrapper(self.open(), encoding, errors="replace", newline="") as text:
             chunks: Iterator[str]
             chunks = iter(partial(text.read, block_size), "") if block_size else chain.from_iterable(_read_lines(text))
+            if encoding in LEGACY_ENCODING_NAMES and not block_size:
+                # One stray byte can make UTF-8 pass for a legacy encoding. Deferred, because few files need it.
+                from ftfy import fix_encoding
+
+                chunks = map(fix_encoding, chunks)
             yield chain([next(chunks, "").lstrip("\ufeff")], chunks)
 
 

@@ -36,6 +36,7 @@ def compute_names(clusters, predecessors=()):
         ([["jazz"] * 3 + ["soul"] * 4 + ["jazz,soul", "ska"]], ["soul, jazz"]),
         ([["jazz"] * 8 + ["soul"] * 11 + ["jazz,soul"]], ["mixed: soul, jazz"]),
         ([["house"] * 5 + ["techno"] * 4, ["electronic"] * 40], ["house, techno", "electronic"]),
+        ([["thrash metal", "nu metal", "afrobeats", "folk", "jazz", "reggae"]], ["mixed: metal"]),
         ([["hip hop"] * 2 + ["ska", "soul", "jazz", "folk"]], ["mixed: hip-hop"]),
         ([["pop,60s"] * 3, ["pop,korean"] * 9], ["pop (60s)", "pop"]),
         ([["pop"] * 3, ["pop,60s"] * 9], ["pop", "pop (60s)"]),

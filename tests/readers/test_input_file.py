@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from lastfm_clusters.encoding import read_settings_file
+from tests.integration.files import read_play_counts, write_file
 from tests.readers.helpers import get_summary, parse_play_counts
 
 
@@ -40,3 +41,9 @@ def test_json_is_never_decoded_as_a_legacy_encoding(bom):
 
 def test_json_may_be_utf16():
     assert list(parse_play_counts('["Björk"]'.encode("utf-16"))) == ["Björk"]
+
+
+def test_stray_latin_1_byte_does_not_garble_utf_8_names():
+    names = ["Sigur Rós", "Motörhead", "Beyoncé"]
+    content = "\n".join(["Queen", *names, "Muse", ""]).encode() + "Björk\n".encode("latin-1")
+    assert set(names) <= read_play_counts(write_file("names.txt", content)).keys()
