@@ -261,3 +261,9 @@ def test_credit_of_artist_beyond_limit_is_not_reported_as_correction(run_cli, se
     write_file("mine.csv", "artist,plays\nQueen,9\nQueen feat. Bowie,4\nDrake,2\nDrake feat. Future,1\nLow,8\n")
     report = run_cli.json("refresh", "mine.csv", "-k", 1, "--limit", 2)
     assert report["corrections"] == {"Queen feat. Bowie": "Queen"}
+
+
+def test_nationality_in_a_genre_column_is_a_genre(run_cli):
+    write_file("mine.csv", "artist,track,genre\nAna,One,Brazilian\nBo,Two,Rock\n")
+    report = run_cli.json("refresh", "mine.csv", "-k", 2, "--tags-from", "file")
+    assert get_artists(report)["Ana"]["genre"] == "brazilian music"

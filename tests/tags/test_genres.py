@@ -131,8 +131,7 @@ def test_qualified_genre_tag_has_same_features_as_plain_tag():
     [
         ({"Электроника": 9}, {"electronic"}),
         ({"ヒップホップ／ラップ": 9}, {"hip-hop"}),
-        ({"Brazilian": 9}, {"brazilian music"}),
-        ({"thrash metal": 9, "brazilian": 5}, {"thrash metal", "metal"}),
+        ({"Alternative & Punk": 9}, {"alternative"}),
     ],
 )
 def test_store_genre_names_are_genres(tags, expected):

@@ -7,12 +7,14 @@ from dataclasses import replace
 
 from ...config import ClusterOptions, FetchOptions
 from ...exceptions import InputError
-from ...models import BEYOND_LIMIT, FILE_GENRES, LASTFM, MUSICBRAINZ, Artist
+from ...models import BEYOND_LIMIT, FILE_GENRES, LASTFM, MUSICBRAINZ, Artist, Tags
 from ...names import get_credit_key, list_part_keys, strip_credit_suffix
 from ...periods import check_period
 from ...readers.summary import FileContents
 from ...sources import Source
 from ...tags.filter import filter_snapshot
+from ...tags.genres import GenreTree
+from ...tags.normalize import is_descriptor
 from ...tags.overrides import Overrides
 from ..context import Context
 from . import guards
@@ -53,7 +55,8 @@ def fetch_file(
         lookup = TagLookup(context, source, client, options, previous, limit, snapshot.count_unit) if client else None
         top_tags = lookup.fetch_top_tags() if lookup else None
         artists = _look_up_most_played(snapshot.artists, limit, lookup, overrides)
-        artists, renames = resolve_names(artists, lookup, overrides.artist_names, contents.genres)
+        genres = {key: _complete_genre_names(tags, overrides.tree) for key, tags in contents.genres.items()}
+        artists, renames = resolve_names(artists, lookup, overrides.artist_names, genres)
         snapshot = replace(snapshot, artists=artists, renames=renames, tags_from=service, top_tags=top_tags)
         return save_snapshot(context, source, snapshot, lookup.failed_names if lookup else [], options, cluster_options)
 
@@ -68,6 +71,14 @@ def _load_tag_table(
         with context.store.open_transaction():
             context.update_state(source, options.columns)
     return Fetched(source.label, contents.snapshot.artists, None, False, [], None, filtered)
+
+
+def _complete_genre_names(genres: Tags, tree: GenreTree) -> Tags:
+    """As a service's tag, "Brazilian" is only a nationality. In a genre column it means Brazilian music."""
+    return {
+        f"{name} music" if is_descriptor(name) and tree.get_genre(f"{name} music") else name: weight
+        for name, weight in genres.items()
+    }
 
 
 def _select_service(context: Context, source: Source) -> str:
