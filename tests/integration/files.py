@@ -1,8 +1,12 @@
 """Helpers that write input files and read them back."""
 
 import io
+import wave
 import zipfile
 from pathlib import Path
+
+from mutagen.id3 import TCON, TIT2, TPE1
+from mutagen.wave import WAVE
 
 from lastfm_clusters.readers.source import read_artists
 
@@ -12,6 +16,19 @@ def write_file(name, content):
     Path(name).parent.mkdir(parents=True, exist_ok=True)
     Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
     return Path(name)
+
+
+def write_audio_file(name, artist, title, genre):
+    """Write a WAV file with two seconds of silence and these tags."""
+    path = write_file(name, b"")
+    with wave.open(str(path), "wb") as audio:
+        audio.setparams((1, 2, 8000, 0, "NONE", ""))
+        audio.writeframes(bytes(32_000))
+    tagged = WAVE(path)
+    tagged.add_tags()
+    for frame, text in ((TPE1, artist), (TIT2, title), (TCON, genre)):
+        tagged.tags.add(frame(encoding=3, text=text))
+    tagged.save()
 
 
 def make_history_csv(names, year=2024):

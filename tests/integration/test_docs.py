@@ -1,6 +1,7 @@
 """The documentation is complete, and its examples run."""
 
 import json
+import os
 import re
 import shlex
 import shutil
@@ -13,6 +14,7 @@ import pytest
 
 from lastfm_clusters.cli.commands import cli
 from tests.helpers import PROJECT_ROOT, get_artists
+from tests.integration.files import write_audio_file
 
 PAGES = [PROJECT_ROOT / "README.md", *sorted((PROJECT_ROOT / "docs").glob("*.md"))]
 
@@ -72,8 +74,10 @@ def test_readme_report_matches_actual_output(run_cli):
 
 
 @pytest.fixture
-def downloads(server):
+def downloads(server, monkeypatch):
     """Write the input files that the examples refer to."""
+    monkeypatch.setenv("HOME", str(Path.cwd()))
+    write_audio_file("Music/a.wav", "Act 1", "Song", "Rock")
     server.table |= {name: {"rock": 100} for name in ("Björk", "The Beatles", "Beatles", "Rain Sounds for Sleeping")}
     plays = [
         {
@@ -99,7 +103,7 @@ def run_examples(run_cli, text):
             Path("data").mkdir(exist_ok=True)
             Path("data/corrections.toml").write_text(block, "utf-8")
         for line in re.findall("^lastfm-clusters (.*)", block, re.MULTILINE):
-            run_cli(*shlex.split(line, comments=True))
+            run_cli(*map(os.path.expanduser, shlex.split(line, comments=True)))
             command_count += 1
     return command_count
 

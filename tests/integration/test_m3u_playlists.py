@@ -3,14 +3,11 @@
 import shutil
 import subprocess
 import time
-import wave
 from pathlib import Path
 
 import pytest
-from mutagen.id3 import TCON, TIT2, TPE1
-from mutagen.wave import WAVE
 
-from tests.integration.files import write_file
+from tests.integration.files import write_audio_file, write_file
 
 # The path, artist, title and genre of each audio file.
 TRACKS = [
@@ -22,17 +19,9 @@ TRACKS = [
 
 @pytest.fixture
 def music_directory(run_cli):
-    """Write TRACKS to Music as two seconds of silence each, and fetch their own genres."""
-    for name, artist, title, genre in TRACKS:
-        path = write_file(f"Music/{name}", b"")
-        with wave.open(str(path), "wb") as audio:
-            audio.setparams((1, 2, 8000, 0, "NONE", ""))
-            audio.writeframes(bytes(32_000))
-        tagged = WAVE(path)
-        tagged.add_tags()
-        for frame, text in ((TPE1, artist), (TIT2, title), (TCON, genre)):
-            tagged.tags.add(frame(encoding=3, text=text))
-        tagged.save()
+    """Write TRACKS to Music, and fetch their own genres."""
+    for name, *tags in TRACKS:
+        write_audio_file(f"Music/{name}", *tags)
     run_cli("fetch", "Music", "--tags-from", "file")
     return Path("Music").resolve()
 
