@@ -1,7 +1,6 @@
 """Decoding of text files whose encoding is unknown."""
 
 import io
-from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
 
@@ -15,17 +14,16 @@ LEGACY_ENCODING_NAMES = {
     "cp1250": "Windows-1250",
     "cp932": "Shift JIS",
 }
-UNICODE_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
-ENCODINGS = (*UNICODE_ENCODINGS, *LEGACY_ENCODING_NAMES)
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", *LEGACY_ENCODING_NAMES)
 REPLACEMENT_CHARACTER = "\ufffd"
 SAMPLE_BYTES = 2**16
 MAX_SETTINGS_BYTES = 10**7
 
 
-def detect_encoding(stream: IO[bytes], encodings: Sequence[str] = ENCODINGS) -> str:
-    """Return the one of `encodings` that best matches the bytes of `stream`."""
+def detect_encoding(stream: IO[bytes]) -> str:
+    """Return the one of ENCODINGS that best matches the bytes of `stream`."""
     sample = _read_sample(stream)
-    result = chardet.detect(sample, include_encodings=encodings, no_match_encoding="utf-8", compat_names=False)
+    result = chardet.detect(sample, include_encodings=ENCODINGS, no_match_encoding="utf-8", compat_names=False)
     return result["encoding"] or "utf-8"  # None means binary data.
 
 

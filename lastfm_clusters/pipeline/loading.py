@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import TypeAlias
 
 from ..config import ClusterOptions, Settings
@@ -11,7 +12,7 @@ from ..exceptions import InputError
 from ..models import Snapshot
 from ..periods import check_period
 from ..readers.parsers.memory import TagTable, read_memory_table
-from ..readers.source import get_change_time, is_music_directory, read_artists
+from ..readers.source import get_change_time, has_tag_table, read_artists
 from ..readers.summary import FileContents
 from ..sources import SOURCE_FORMS, Source, SourceArgument
 from ..tags.filter import FilteredSnapshot, filter_snapshot
@@ -47,18 +48,24 @@ def read_fetch_input(context: Context, source: Source, columns: ColumnRoles) -> 
 
 def _read_source_file(context: Context, source: Source, columns: ColumnRoles) -> FileContents:
     """Return the contents of `source`'s file, and log its warnings. Raise InputError if it holds a secret."""
-    if not source.path or not source.path.exists():
-        raise InputError(f"There is no file {source.path}. A source is {SOURCE_FORMS}.")
-    stored_columns = context.load_state(source).columns
-    effective_columns = (stored_columns if columns is None else columns) or None
-    has_stored_columns = columns is None and stored_columns
-    hint = " This file has stored --columns; --columns auto clears them." if has_stored_columns else ""
-    with redact_input_errors(context.settings, hint):
-        contents = read_artists(source.path, effective_columns, context.data_directory, context.track_progress)
+    with _prepare_reading(context, source, columns) as (path, effective_columns):
+        contents = read_artists(path, effective_columns, context.data_directory, context.track_progress)
     _check_contents_for_secrets(contents, context.settings, str(source.path))
     for warning in contents.warnings:
         logger.warning(context.settings.secret_pattern.sub("[secret]", warning))
     return contents
+
+
+@contextmanager
+def _prepare_reading(context: Context, source: Source, columns: ColumnRoles) -> Iterator[tuple[Path, ColumnRoles]]:
+    """Provide `source`'s path, and `columns` or else the stored ones. The body's errors are redacted."""
+    if not source.path or not source.path.exists():
+        raise InputError(f"There is no file {source.path}. A source is {SOURCE_FORMS}.")
+    stored_columns = context.load_state(source).columns
+    has_stored_columns = columns is None and stored_columns
+    hint = " This file has stored --columns; --columns auto clears them." if has_stored_columns else ""
+    with redact_input_errors(context.settings, hint):
+        yield source.path, (stored_columns if columns is None else columns) or None
 
 
 @contextmanager
@@ -84,7 +91,7 @@ def load_latest_snapshot(context: Context, source: Source, columns: ColumnRoles 
             f"{source.label} has not been fetched yet{qualifier}. To fetch it and cluster it, run{qualifier}: "
             f"lastfm-clusters refresh {source.shell_argument} --format text"
         )
-    # An export takes seconds to read, so it is read again only if it may have become a tag table.
+    # A changed file may have become a tag table.
     if (
         source.path
         and source.path.exists()
@@ -114,8 +121,9 @@ def warn_about_misspellings(snapshot: Snapshot, overrides: Overrides) -> None:
 
 
 def _read_tag_table(context: Context, source: Source, columns: ColumnRoles) -> Snapshot | None:
-    if source.path and is_music_directory(source.path, context.data_directory):
-        return None
+    with _prepare_reading(context, source, columns) as (path, effective_columns):
+        if not has_tag_table(path, effective_columns, context.data_directory):
+            return None
     contents = _read_source_file(context, source, columns)
     if not contents.has_tags:
         return None

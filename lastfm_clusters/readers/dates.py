@@ -165,6 +165,8 @@ def _parse_label(label: DayLabel, numeric_formats: tuple[str, ...]) -> date | No
         with suppress(ValueError, OverflowError):
             return _parse_named_month(label).date()
         return None
+    with suppress(ValueError):
+        return date.fromisoformat(label)
     # dateutil is not used for numeric dates: it misreads "12", and its `dayfirst` swaps ISO dates.
     text = " ".join(re.findall(r"[^\W_]+", label))
     if text.isdecimal() and len(text) != len("YYYYMMDD"):

@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Self
 from zipfile import BadZipFile
 
-from ..encoding import ENCODINGS, LEGACY_ENCODING_NAMES, REPLACEMENT_CHARACTER, UNICODE_ENCODINGS, detect_encoding
+from ..encoding import LEGACY_ENCODING_NAMES, REPLACEMENT_CHARACTER, detect_encoding
 from ..exceptions import DamagedFileError, InputError
 from . import limits
 
@@ -51,11 +51,12 @@ class InputFile:
 
     @cached_property
     def encoding(self) -> str:
-        """The detected text encoding. JSON is always Unicode (RFC 8259)."""
+        """The detected text encoding. JSON that starts like UTF-8 is UTF-8 (RFC 8259), and needs no scan."""
         with self.open() as stream:
-            is_json = JSON_SIGNATURE.search(stream.read(SIGNATURE_LENGTH).decode("utf-8-sig", "replace"))
+            if JSON_SIGNATURE.search(stream.read(SIGNATURE_LENGTH).decode("utf-8-sig", "replace")):
+                return "utf-8"
         with self.open() as stream:
-            return detect_encoding(stream, UNICODE_ENCODINGS if is_json else ENCODINGS)
+            return detect_encoding(stream)
 
     @cached_property
     def first_block(self) -> str:

@@ -106,12 +106,15 @@ def get_change_time(path: Path, data_directory: Path) -> float:
     return math.inf
 
 
-def is_music_directory(path: Path, data_directory: Path) -> bool:
-    """Return whether `path` is a directory with audio files. Their tags are not read."""
+def has_tag_table(path: Path, columns: Mapping[str, str] | None, data_directory: Path) -> bool:
+    """Return whether `path` has a table of tags, without reading all its rows or any audio file."""
     collector = FileCollector(ExitStack(), data_directory)
     with suppress(InputError, OSError):
         collector.list_directory(path)
-    return bool(collector.audio_paths)
+    if collector.audio_paths:
+        return False
+    with _open_source(path, columns, data_directory, ignore_progress) as source:
+        return any(tables[0].format.kind is FormatKind.TAGS for tables in source.table_groups)
 
 
 @contextmanager

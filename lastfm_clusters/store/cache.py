@@ -11,6 +11,7 @@ from .tag_lists import TagListTable, decode_blob, encode_blob
 
 # Entries that no source needs are kept this long, for an interrupted fetch or an artist who returns.
 RETENTION_SECONDS = 30 * 86400
+_KEYS_PER_QUERY = 500
 _DELETE_ENTRY = "DELETE FROM tag_lookups WHERE service = ? AND method = ? AND key = ?"
 
 
@@ -66,12 +67,15 @@ class TagCache:
         return TagListTable(self.connection).load_list(row[0]), self._is_fresh(row[1])
 
     def _select_rows(self, columns: str, method_name: str, keys: Sequence[str]) -> dict[str, Any]:
-        query = f"SELECT {columns} FROM tag_lookups WHERE service = ? AND method = ? AND key = ?"
-        return {
-            key: row
-            for key in keys
-            for row in self.connection.execute(query, [self.service, method_name, key.casefold()])
-        }
+        rows: dict[str, list[Any]] = {}
+        for start in range(0, len(keys), _KEYS_PER_QUERY):
+            batch = [key.casefold() for key in keys[start : start + _KEYS_PER_QUERY]]
+            placeholders = ",".join("?" * len(batch))
+            query = (
+                f"SELECT key, {columns} FROM tag_lookups WHERE service = ? AND method = ? AND key IN ({placeholders})"
+            )
+            rows |= {key: row for key, *row in self.connection.execute(query, [self.service, method_name, *batch])}
+        return {key: row for key in keys if (row := rows.get(key.casefold()))}
 
     def _is_fresh(self, received_at: float) -> bool:
         # An entry dated in the future is stale, or one run with a wrong clock would keep entries fresh indefinitely.

@@ -77,8 +77,16 @@ def test_format_1_store_migrates_with_history(run_cli, weighting):
     assert "3 snapshots since 2027-01-01" in status and "user:example" in status
     report = run_cli.json("cluster", "-k", 2, *weighting)
     assert get_cluster_ids(report) == EXPECTED_CLUSTER_IDS and report["tags_from"] == "lastfm"
+    chart_run = {"first": "2027-01-01", "last": "2027-01-03", "peak": 5, "snapshots": 3}
     assert report["unclustered"] == [
-        {"name": "Nobody", "reason": "not found", "rank": 5, "plays": None, "first_played": None}
+        {
+            "name": "Nobody",
+            "reason": "not found",
+            "rank": 5,
+            "plays": None,
+            "first_played": None,
+            "chart_run": chart_run,
+        }
     ]
     assert report["changes"]["moved"] == [{"name": "Moth", "from": 2, "to": 1}]
     assert report["changes"]["regrouped"] == (not weighting)

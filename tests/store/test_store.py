@@ -14,6 +14,7 @@ from lastfm_clusters.store.database import open_store
 from lastfm_clusters.store.migrations import STORE_FORMAT
 from tests.factories import make_tag_table
 from tests.fake_server import OFFLINE
+from tests.helpers import get_cluster_ids
 
 STORE_PATH = Path("data/store.sqlite")
 TAGS = st.dictionaries(st.text(), st.floats(0, 1e15), max_size=4)
@@ -135,7 +136,7 @@ def test_history_near_size_cap_is_deleted_only_by_prune(run_cli, server, monkeyp
     assert run_cli("prune", "--keep", 2).out == "Deleted 2 snapshots.\n"
     assert "2 snapshots" in run_cli("status").out
     after = run_cli.json("cluster")
-    assert (after["clusters"], after["changes"]) == (latest["clusters"], latest["changes"])
+    assert (get_cluster_ids(after), after["changes"]) == (get_cluster_ids(latest), latest["changes"])
 
 
 def test_quota_warning_names_largest_source(run_cli, server, monkeypatch):

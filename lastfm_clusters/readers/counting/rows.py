@@ -10,7 +10,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import compress, count
 from operator import not_
 from typing import Any
@@ -26,7 +26,7 @@ PRIVATE_PLAY_REASON = "play in a private session"
 # One artist can have several entries, with different play counts, genres or guest artists.
 _ENTRIES_PER_ARTIST = 4
 # Spreadsheets translate TRUE and FALSE, so a flag is true unless it is a known form of false.
-_FALSE_FLAG = re.compile(r"\s*(|0|0\.0|n.*|f.*|ложь|onwaar|epätosi|usann|hamis)\s*", re.IGNORECASE)
+_is_false_flag = lru_cache(re.compile(r"(?i)\s*(|0|0\.0|n.*|f.*|ложь|onwaar|epätosi|usann|hamis)\s*").fullmatch)
 
 
 @dataclass(eq=False, slots=True)
@@ -85,17 +85,17 @@ class RowReader:
         """Return the rows of `table` that count, followed by its private plays if it has any."""
         format = self._format
         public_rows, private_rows = FileRows(table.file.name, format), FileRows(table.file.name, format, True)
-        skip_rules = [(rule, list(map(table.make_getter, rule.keys))) for rule in format.skip_rules]
-        get_private_flag = table.make_getter(format.private_key) if format.private_key else None
+        skip_rules = [(rule, list(map(table.make_column_getter, rule.keys))) for rule in format.skip_rules]
+        get_private_flags = table.make_column_getter(format.private_key) if format.private_key else None
         add_rows = self._make_row_adder(table)
         known_entry_count = len(self.entries)
         for rows in table.iter_batches():
             for rule, getters in skip_rules:
-                skip_mask = list(map(rule.predicate, *(map(getter, rows) for getter in getters)))
+                skip_mask = list(map(rule.predicate, *(get_cells(rows) for get_cells in getters)))
                 if any(skip_mask):
                     rows = list(compress(rows, map(not_, skip_mask)))
                     self._summary.skip_counts[rule.reason] += len(skip_mask) - len(rows)
-            if get_private_flag and not all(is_public := list(map(_FALSE_FLAG.fullmatch, map(get_private_flag, rows)))):
+            if get_private_flags and not all(is_public := list(map(_is_false_flag, get_private_flags(rows)))):
                 add_rows(private_rows, list(compress(rows, map(not_, is_public))))
                 rows = list(compress(rows, is_public))
             if rows:
@@ -106,26 +106,26 @@ class RowReader:
 
     def _make_row_adder(self, table: Table) -> Callable[[FileRows, list[Any]], None]:
         format = self._format
-        entry_getters = list(map(table.make_getter, self._keys))
-        date_getters = list(map(table.make_getter, format.date_keys))
-        get_title = table.make_getter(format.title_key) if table.has_key(format.title_key) else None
-        get_offline_time = table.make_getter(format.offline_time_key) if format.offline_time_key else None
+        entry_getters = list(map(table.make_column_getter, self._keys))
+        date_getters = list(map(table.make_column_getter, format.date_keys))
+        get_titles = table.make_column_getter(format.title_key) if table.has_key(format.title_key) else None
+        get_offline_times = table.make_column_getter(format.offline_time_key) if format.offline_time_key else None
 
         def add_rows(file_rows: FileRows, rows: list[Any]) -> None:
-            columns = [list(map(getter, rows)) for getter in entry_getters]
+            columns = [get_cells(rows) for get_cells in entry_getters]
             entries = self._get_entries(columns[0] if len(columns) == 1 else list(zip(*columns, strict=True)))
             if not date_getters:
                 file_rows.groups[dates.NO_DATE].entries += entries
                 return
-            date_cells = list(map(date_getters[0], rows))
-            for getter in date_getters[1:]:
-                date_cells = [cell or getter(row) for cell, row in zip(date_cells, rows, strict=True)]
+            date_cells = date_getters[0](rows)
+            for get_cells in [] if all(date_cells) else date_getters[1:]:
+                date_cells = [cell or fallback for cell, fallback in zip(date_cells, get_cells(rows), strict=True)]
             hashes: list[int] = []
-            if format.kind.is_history and get_title:
-                identity_columns = [date_cells, map(get_title, rows), *columns[: len(format.artist_keys)]]
-                if get_offline_time:
+            if format.kind.is_history and get_titles:
+                identity_columns = [date_cells, get_titles(rows), *columns[: len(format.artist_keys)]]
+                if get_offline_times:
                     # Exports differ in the unit (seconds have 10 digits), and write 0 or null for no time.
-                    identity_columns.append([cell[:10].lstrip("0.") for cell in map(get_offline_time, rows)])
+                    identity_columns.append([cell and cell[:10].lstrip("0.") for cell in get_offline_times(rows)])
                 hashes = list(map(hash, zip(*identity_columns, strict=True)))
             elif format.kind.is_history:
                 hashes = list(table.hash_rows(rows))

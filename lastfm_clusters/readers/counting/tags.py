@@ -42,11 +42,11 @@ def collect_tags(rows: Iterable[TagRow]) -> list[Artist]:
 def _read_flat_rows(table: Table, summary: ReadSummary) -> Iterator[TagRow]:
     format = table.format
     artist_key = format.artist_keys[0]
-    getters = [table.make_getter(key) for key in (artist_key, format.tag_key, format.weight_key)]
+    getters = [table.make_column_getter(key) for key in (artist_key, format.tag_key, format.weight_key)]
     rows: dict[tuple[str, ...], None] = {}
     artists: set[str] = set()
     for batch in table.iter_batches():
-        columns = [list(map(getter, batch)) for getter in getters]
+        columns = [get_cells(batch) for get_cells in getters]
         rows.update(dict.fromkeys(zip(*columns, strict=True)))
         artists.update(columns[0])
         limits.check_limit(len(artists), limits.MAX_ARTISTS, "artists")

@@ -74,8 +74,10 @@ def count_tracks(
     # The merge may drop a play's only row that has a URI or a path in favor of another format's.
     located_rows: set[TrackRow] = set()
 
+    get_artists_key = cache(lambda names: frozenset(map(get_artist_key, names[:artist_count])))
+
     def get_title_key(row: TrackRow) -> Hashable:
-        return (get_name_key(row.title), *sorted(set(map(get_artist_key, row.names[:artist_count]))))
+        return get_name_key(row.title), get_artists_key(row.names)
 
     def get_items(entry: Entry) -> list[tuple[Hashable, TrackRow]]:
         row = _parse_track(entry)
@@ -91,7 +93,9 @@ def count_tracks(
     song_plays = Counter[TrackRow]()
     rows = sorted(plays.keys() | located_rows, key=lambda row: (-plays[row], row not in plays, not row.uri, row))
     for song_rows in _group_songs(rows, get_title_key):
-        if (song := song_rows[0]) in plays:
+        if (song := song_rows[0]) in plays and len(song_rows) == 1:
+            song_plays[song] = plays[song]
+        elif song in plays:
             uri_plays = Counter[str]()
             for row in song_rows:
                 uri_plays[row.uri] += plays[row]
@@ -122,7 +126,8 @@ def _group_songs(rows: Sequence[TrackRow], get_title_key: Callable[[TrackRow], H
     for index, row in enumerate(rows):
         indices_by_title[get_title_key(row)].append(index)
         for identifier in filter(None, (row.uri, row.isrc)):
-            merge_songs(first_indices.setdefault(identifier, index), index)
+            if (first_index := first_indices.setdefault(identifier, index)) != index:
+                merge_songs(first_index, index)
     # A row joins at most one song of its title, so that it cannot connect two that differ in ISRC or duration.
     for indices in (indices for indices in indices_by_title.values() if len(indices) > 1):
         timed_songs: list[tuple[int, int]] = []
@@ -155,7 +160,7 @@ def _parse_track(entry: Entry) -> TrackRow:
     title, album, isrc, uri, url, milliseconds, seconds, path, *_ = entry.track_cells
     match = _SPOTIFY_TRACK.match(uri) or _SPOTIFY_TRACK.match(url)
     # A placeholder such as "N/A" must not identify a song.
-    isrc = isrc.replace("-", "").upper() if re.match(r"[A-Za-z].*\d", isrc) else ""
+    isrc = isrc.replace("-", "").upper() if isrc and re.match(r"[A-Za-z].*\d", isrc) else ""
     duration_ms = round(_parse_duration(milliseconds) or 1000 * _parse_duration(seconds))
     return TrackRow(entry.names, title, album, isrc, f"spotify:track:{match[1]}" if match else "", duration_ms, path)
 
@@ -174,7 +179,7 @@ def _resolve_path(path: str, file_name: str, directory: Path) -> str:
 
 def _parse_duration(cell: str) -> float:
     """Return the number in `cell`, the seconds of `m:ss` or `h:mm:ss`, or else 0."""
-    match = _DURATION.fullmatch(cell)
+    match = cell and _DURATION.fullmatch(cell)
     return 3600 * int(match[1] or 0) + 60 * int(match[2] or 0) + float(match[3]) if match else 0
 
 

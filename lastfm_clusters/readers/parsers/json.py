@@ -1,16 +1,20 @@
-"""Read JSON and JSON Lines as streams of records."""
+"""Read JSON and JSON Lines as records: in blocks with msgspec, or as a stream with ijson if that fails."""
 
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from codecs import BOM_UTF8
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import partial
-from itertools import accumulate, islice
-from typing import Any, NamedTuple
+from functools import cache, partial
+from itertools import accumulate, chain, islice
+from operator import attrgetter
+from types import GenericAlias
+from typing import IO, Any, NamedTuple
 
 import ijson
+import msgspec
 
 from ...exceptions import DamagedFileError, InputError
 from .. import limits
@@ -24,9 +28,14 @@ from ..columns import (
 )
 from ..formats import Format, FormatKind, build_generic_format, find_format, normalize_key
 from ..input_file import BLOCK_CHARACTERS, InputFile
-from .table import RecordTable, Table
+from .table import RecordTable, Table, get_field_name, split_batches
 
-_SAMPLE_EVENT_COUNT = 50_000
+# A service's history is recognized from the short sample, which matters for a download of many files.
+_SHORT_SAMPLE_EVENT_COUNT, _SAMPLE_EVENT_COUNT = 1000, 50_000
+# A small block stays in the CPU's cache. Decoding the largest can take 30 times its size in memory.
+_BLOCK_BYTES, _MAX_BLOCK_BYTES = 2**17, 2**20
+# The groups: an object up to the array at the key %b, if any; the array's bracket, if any; and an object's first key.
+_FIRST_OBJECT_TEMPLATE = rb'(\s*\{[^][{}]*"%b"\s*:(?=\s*\[))?\s*(\[?)\s*(\{\s*"[^"]*")'
 _MAX_CANDIDATES = 100
 _NON_STRUCTURAL_BYTES = bytes(set(range(256)) - set(b'[]{}"'))
 _DEPTH_CHANGES = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
@@ -43,10 +52,82 @@ class _Candidate(NamedTuple):
     """Whether each record is an array. Its keys are then column numbers from 1."""
     sample_row: tuple[str, ...] = ()
 
+    @property
+    def known_format(self) -> Format | None:
+        return find_format(self.keys, self.prefix.removesuffix(".item").rpartition(".")[2])
+
+
+@dataclass(eq=False)
+class JsonTable(RecordTable):
+    """The objects at an ijson `prefix`."""
+
+    prefix: str
+
+    def iter_batches(self) -> Iterator[list[Any]]:
+        """Yield the records with only their requested keys. Streaming takes over at any irregularity or error."""
+        record_count, convert_record = 0, self.format.convert_record
+        # Without a title, all of a record's fields identify a play.
+        is_projected = self.has_key(self.format.title_key) and not convert_record
+        with suppress(ValueError, RecursionError, ArithmeticError), self.file.open() as stream:
+            for records in _decode_blocks(stream, self.prefix, self.requested_keys if is_projected else None):
+                record_count += len(records)
+                yield from split_batches(map(convert_record, records) if convert_record else records)
+            return
+        yield from split_batches(row for _, row in islice(self.iter_numbered_rows(), record_count, None))
+
+
+def _decode_blocks(stream: IO[bytes], prefix: str, keys: Collection[str] | None) -> Iterator[list[Any]]:
+    """Yield the records of each block. Raise ValueError unless the document has the same shape throughout."""
+    record_type = dict if keys is None else _define_struct(dict.fromkeys(keys, Any), default=None)
+
+    @cache
+    def build_decoder(*path: str) -> "msgspec.json.Decoder[Any]":
+        block_type: Any = record_type
+        for key in reversed(path):
+            block_type = GenericAlias(list, block_type) if key == "item" else _define_struct({key: block_type})
+        return msgspec.json.Decoder(block_type, float_hook=Decimal)
+
+    for block, path in _split_documents(stream, prefix.split(".") if prefix else []):
+        values = build_decoder(*path).decode_lines(block)
+        for key in path:
+            values = list(chain(*values) if key == "item" else map(attrgetter(get_field_name(key)), values))
+        yield values
+
+
+def _define_struct(field_types: Mapping[str, Any], default: Any = msgspec.NODEFAULT) -> Any:
+    """Return a struct type with a field for each JSON key of `field_types`."""
+    names = {get_field_name(key): key for key in field_types}
+    fields = [(name, field_types[key], default) for name, key in names.items()]
+    return msgspec.defstruct("Record", fields, rename=names, gc=False)
+
+
+def _split_documents(stream: IO[bytes], path: list[str]) -> Iterator[tuple[bytes, list[str]]]:
+    """Yield blocks of JSON Lines or of an array, each with the path to its records.
+
+    A block ends before an object that starts like the first one. If that object is nested, the block fails to parse.
+    """
+    content = stream.read(_BLOCK_BYTES).removeprefix(BOM_UTF8)
+    if not (match := re.match(_FIRST_OBJECT_TEMPLATE % re.escape("".join(path[:1]).encode()), content)):
+        raise ValueError("the document does not start with objects")
+    parent_start, bracket, object_start = match.groups(b"")
+    content = content.removeprefix(parent_start)
+    while block := stream.read(_BLOCK_BYTES):
+        head, _, tail = content.rpartition(object_start)
+        head = head.rstrip()
+        if head.endswith(b"," if bracket else b"}"):
+            yield head[:-1] + b"]" if bracket else head, path[1:] if parent_start else path
+            content = bracket + object_start + tail
+        elif len(content) > _MAX_BLOCK_BYTES:
+            raise ValueError("an object is larger than _MAX_BLOCK_BYTES")
+        content += block
+    yield parent_start + content, path
+
 
 def detect_json_table(file: InputFile, columns: Mapping[str, str] | None) -> Table:
     """Return the records in `file` that match `columns`, or else a known format, or else an inferred one."""
-    candidates, parse_error = _find_candidates(file)
+    candidates, parse_error = _find_candidates(file, _SHORT_SAMPLE_EVENT_COUNT)
+    if columns or not any((format := item.known_format) and format.kind.is_history for item in candidates):
+        candidates, parse_error = _find_candidates(file, _SAMPLE_EVENT_COUNT)
     for selected, format, unused_keys in _iter_matches(candidates, columns):
         siblings = [other.prefix for other in candidates if _is_sibling(selected, other)]
         if siblings and not format.required_keys:
@@ -55,7 +136,7 @@ def detect_json_table(file: InputFile, columns: Mapping[str, str] | None) -> Tab
             )
         unused_keys += [prefix.removesuffix(".item") for prefix in siblings]
         iter_records = partial(_iter_array_records if selected.has_array_rows else _iter_records, file, selected.prefix)
-        return RecordTable(file, format, selected.keys, iter_records, unused_keys=unused_keys)
+        return JsonTable(file, format, selected.keys, iter_records, selected.prefix, unused_keys=unused_keys)
     if parse_error:
         raise parse_error
     if not columns and any(candidate.has_array_rows for candidate in candidates):
@@ -81,7 +162,7 @@ def _iter_matches(
                 yield candidate, build_generic_format(columns), []
         return
     for candidate in candidates:
-        if format := find_format(candidate.keys, candidate.prefix.removesuffix(".item").rpartition(".")[2]):
+        if format := candidate.known_format:
             yield candidate, format, []
     for candidate in candidates:
         prefix, keys, numeric_keys, _, sample_row = candidate
@@ -104,7 +185,7 @@ def _contains_path(prefix: str, path: str) -> bool:
     return not prefix or f"{path}.".startswith(f"{prefix}.")
 
 
-def _find_candidates(file: InputFile) -> tuple[list[_Candidate], InputError | None]:
+def _find_candidates(file: InputFile, event_count: int) -> tuple[list[_Candidate], InputError | None]:
     """Return the candidates at the start of `file`, shallowest first, and any error that ended the scan."""
     object_prefixes: dict[str, None] = {}
     sample_values: dict[str, Any] = {}
@@ -113,7 +194,7 @@ def _find_candidates(file: InputFile) -> tuple[list[_Candidate], InputError | No
     document_count = 0
     parse_error = None
     try:
-        for path, event, value in islice(_parse_file(file, ijson.parse), _SAMPLE_EVENT_COUNT):
+        for path, event, value in islice(_parse_file(file, ijson.parse), event_count):
             if not path and event in ("start_map", "start_array"):
                 document_count += 1
             if event == "start_map" and len(object_prefixes) < _MAX_CANDIDATES:

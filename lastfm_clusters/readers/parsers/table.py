@@ -2,11 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
+from itertools import islice, repeat
+from operator import attrgetter
+from types import NoneType
 from typing import Any
+
+from msgspec import Struct
 
 from ..columns import find_column_index
 from ..formats import LIST_SEPARATOR, Format
@@ -40,15 +44,18 @@ class Table(ABC):
     def make_getter(self, key: str) -> Callable[[Any], str]:
         """Return a function that extracts the cell `key` from a row. A missing column reads as empty."""
 
+    def make_column_getter(self, key: str) -> Callable[[list[Any]], list[str]]:
+        """Return a function that extracts the cell `key` from each row of a batch."""
+        get_cell = self.make_getter(key)
+        return lambda rows: list(map(get_cell, rows))
+
     def has_key(self, key: str) -> bool:
         """Return whether the table has the column `key`."""
         return bool(key) and find_column_index(self.keys, key) is not None
 
     def iter_batches(self) -> Iterator[list[Any]]:
         """Yield the data rows in lists of at most BATCH_SIZE."""
-        rows = self.iter_numbered_rows()
-        while batch := [row for _, row in islice(rows, BATCH_SIZE)]:
-            yield batch
+        return split_batches(row for _, row in self.iter_numbered_rows())
 
     def hash_rows(self, rows: list[Any]) -> Iterator[int]:
         """Return a hash of all the fields of each row."""
@@ -69,6 +76,8 @@ class RecordTable(Table):
     """A table of JSON or XML records. Keys are dotted paths, such as `date.uts`."""
 
     iter_records: Callable[[], Iterator[Any]]
+    requested_keys: set[str] = field(default_factory=set, init=False)
+    """The top-level keys that the column getters read."""
 
     row_unit = "record"
 
@@ -79,16 +88,50 @@ class RecordTable(Table):
 
     def make_getter(self, key: str) -> Callable[[Any], str]:
         """Return a function that extracts the value at the path `key` as text."""
+        return partial(_get_cell, self._split_path(key))
+
+    def make_column_getter(self, key: str) -> Callable[[list[Any]], list[str]]:
+        """Return a function that extracts the values at the path `key` as text."""
+        path = self._split_path(key)
+        self.requested_keys.update(path[:1])
+        return partial(_get_column, path)
+
+    def _split_path(self, key: str) -> list[str]:
         index = find_column_index(self.keys, key)
-        path = key if index is None else self.keys[index]
-        return partial(_get_cell, path.split(".") if key else [])
+        return (key if index is None else self.keys[index]).split(".") if key else []
+
+
+def split_batches(rows: Iterable[Any]) -> Iterator[list[Any]]:
+    """Yield `rows` in lists of at most BATCH_SIZE."""
+    iterator = iter(rows)
+    while batch := list(islice(iterator, BATCH_SIZE)):
+        yield batch
+
+
+def get_field_name(key: str) -> str:
+    """Return the identifier under which a record that is a struct has the JSON key `key`."""
+    return f"key_{key.encode().hex()}"
+
+
+def _get_column(path: Sequence[str], values: list[Any]) -> list[str]:
+    """Return `_get_cell` of each of `values`. A column of one type is processed in C."""
+    if path and values and isinstance(values[0], Struct):
+        return _get_column(path[1:], list(map(attrgetter(get_field_name(path[0])), values)))
+    types = set(map(type, values))
+    if types == {NoneType}:
+        return [""] * len(values)
+    if path and types == {dict}:
+        return _get_column(path[1:], list(map(dict.get, values, repeat(path[0]))))
+    if not path and types <= {str, int, bool}:
+        return values if types == {str} else list(map(str, values))
+    return list(map(_get_cell, repeat(path), values))
 
 
 def _get_cell(path: Sequence[str], value: Any) -> str:
     """Return the text at `path` in `value`. The items of a list are joined with LIST_SEPARATOR."""
     for depth, key in enumerate(path):
         if isinstance(value, list):
-            return LIST_SEPARATOR.join(_get_cell(path[depth:], item) for item in value)
+            return LIST_SEPARATOR.join(_get_cell(path[depth:], item) for item in value if not isinstance(item, list))
         value = value.get(key) if isinstance(value, dict) else None
     if isinstance(value, str):
         return value
