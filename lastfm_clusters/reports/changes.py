@@ -65,10 +65,11 @@ class ChangeBlock:
     note: str = ""
 
 
-def build_change_blocks(result: ClusteringResult, is_shared: bool = True) -> list[ChangeBlock]:
+def build_change_blocks(result: ClusteringResult, is_shared: bool = True, is_brief: bool = False) -> list[ChangeBlock]:
     """Return the changes since the previous period and the previous clustering, and the trend, without skipped artists.
 
     A report that `is_shared` only counts the artists that left a file, because they may have been removed on purpose.
+    With `is_brief`, clusters have no ids and headings no time of day.
     """
     blocks = []
     if is_shared and (previous := result.previous_period):
@@ -79,15 +80,19 @@ def build_change_blocks(result: ClusteringResult, is_shared: bool = True) -> lis
         ]
         blocks.append(ChangeBlock(f"Compared with {format_period(DateRange(previous.from_, previous.to))}", sections))
     if changes := result.changes:
-        sections = _build_change_sections(result, changes, is_shared)
+        labels = {item.id: item.name if is_brief else format_cluster_label(item) for item in changes.cluster_sizes}
+        sections = _build_change_sections(result, changes, labels, is_shared)
         note = REGROUPED_NOTE if changes.regrouped else "" if sections else _describe_no_change(changes)
-        blocks.append(ChangeBlock(f"Since {format_timestamp(changes.since)}", sections, note))
+        since = changes.since[:10] if is_brief else format_timestamp(changes.since)
+        blocks.append(ChangeBlock(f"Since {since}", sections, note))
     if is_shared and result.trend and (sections := _build_count_sections(result, result.trend.significant_genres)):
         blocks.append(ChangeBlock(f"Trend since {result.trend.since[:10]}", sections))
     return blocks
 
 
-def _build_change_sections(result: ClusteringResult, changes: Changes, is_shared: bool) -> list[ChangeSection]:
+def _build_change_sections(
+    result: ClusteringResult, changes: Changes, labels: dict[int, str], is_shared: bool
+) -> list[ChangeSection]:
     changes = replace(
         changes,
         entered=[name for name in changes.entered if not result.is_hidden(name)],
@@ -102,7 +107,7 @@ def _build_change_sections(result: ClusteringResult, changes: Changes, is_shared
             *_build_new_play_sections(result, changes.new_plays),
             *_build_entry_sections(result, changes),
             left,
-            *_build_membership_sections(changes),
+            *_build_membership_sections(changes, labels),
         ]
         return [section for section in sections if section.items]
     improvements, drops = _list_rank_changes(changes)
@@ -112,20 +117,19 @@ def _build_change_sections(result: ClusteringResult, changes: Changes, is_shared
         ChangeSection("Climbers", improvements[:MAX_RANK_IMPROVEMENTS], MAX_RANK_IMPROVEMENTS),
         ChangeSection("Fallers", drops[:MAX_RANK_DROPS], MAX_RANK_DROPS),
         left,
-        *_build_membership_sections(changes),
-        ChangeSection("Clusters", _list_resized(changes), preview_limit=3, lists_artists=False),
+        *_build_membership_sections(changes, labels),
+        ChangeSection("Clusters", _list_resized(changes, labels), preview_limit=3, lists_artists=False),
     ]
     sections = [section for section in sections if section.items]
-    top_artists = _list_top_artists(result)
-    if sections and top_artists:
+    if sections and (top_artists := _list_top_artists(result)):
         sections.append(ChangeSection("On top", top_artists, MAX_TOP_ARTISTS))
     return sections
 
 
 def _describe_no_change(changes: Changes) -> str:
     if changes.new_plays:
-        return "There are no new plays, and no artist entered, left or moved."
-    return "No artist entered, left, moved or changed rank."
+        return "There are no new plays, and no artist is new, gone or in another cluster."
+    return "No artist is new or gone, and none moved or changed rank."
 
 
 def _build_entry_sections(result: ClusteringResult, changes: Changes) -> list[ChangeSection]:
@@ -136,9 +140,10 @@ def _build_entry_sections(result: ClusteringResult, changes: Changes) -> list[Ch
     ]
 
 
-def _build_membership_sections(changes: Changes) -> list[ChangeSection]:
+def _build_membership_sections(changes: Changes, labels: dict[int, str]) -> list[ChangeSection]:
+    moved = [ChangeItem(move.name, f"{labels[move.from_]} → {labels[move.to]}") for move in changes.moved]
     return [
-        ChangeSection("Moved", _list_moved(changes), preview_limit=3),
+        ChangeSection("Moved", moved, preview_limit=3),
         ChangeSection("Lost all tags", [ChangeItem(name) for name in changes.lost_tags], preview_limit=5),
         ChangeSection("Gained tags", [ChangeItem(name) for name in changes.gained_tags], preview_limit=5),
     ]
@@ -217,14 +222,9 @@ def _list_left(changes: Changes) -> list[ChangeItem]:
     return [ChangeItem(name, f"was #{last_ranks[name]}" if name in last_ranks else "") for name in names]
 
 
-def _list_moved(changes: Changes) -> list[ChangeItem]:
-    labels = {cluster.id: format_cluster_label(cluster) for cluster in changes.cluster_sizes}
-    return [ChangeItem(move.name, f"{labels[move.from_]} → {labels[move.to]}") for move in changes.moved]
-
-
-def _list_resized(changes: Changes) -> list[ChangeItem]:
+def _list_resized(changes: Changes, labels: dict[int, str]) -> list[ChangeItem]:
     return [
-        ChangeItem(format_cluster_label(cluster), f"{cluster.before or 'new'} → {cluster.after or 'gone'}")
+        ChangeItem(labels[cluster.id], f"{cluster.before or 'new'} → {cluster.after or 'gone'}")
         for cluster in sorted(changes.resized, key=lambda cluster: -abs(cluster.after - cluster.before))
     ]
 

@@ -6,7 +6,7 @@ from functools import cache
 
 from ..exceptions import InputError
 from ..models import Tags
-from .normalize import get_tag_key, is_descriptor, read_list_file
+from .normalize import get_tag_key, is_descriptor, load_aliases, read_list_file
 
 # Multiplier of a genre's weight for each level that it propagates up the tree.
 PARENT_WEIGHT_FACTOR = 0.9
@@ -59,6 +59,10 @@ class GenreTree:
     def get_genre(self, tag: str) -> str | None:
         """Return the genre of which `tag` is a spelling or synonym, or None."""
         return self._genres_by_key.get(get_tag_key(tag))
+
+    def list_spellings(self) -> list[tuple[str, str]]:
+        """Return each normalized name, synonym and alias of a genre, with that genre."""
+        return [(key, genre) for key in {**self._genres_by_key, **load_aliases()} if (genre := self.get_genre(key))]
 
     def infer_genre(self, tag: str) -> str | None:
         """Return the genre named by the longest word suffix of `tag`, or None.

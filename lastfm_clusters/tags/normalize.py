@@ -25,7 +25,7 @@ def get_tag_key(tag: str) -> str:
     Letters, accents and symbols of every script are preserved.
     """
     key = _normalize_spelling(tag)
-    return _load_aliases().get(key, key)
+    return load_aliases().get(key, key)
 
 
 def is_junk(key: str) -> bool:
@@ -69,7 +69,7 @@ def _normalize_spelling(tag: str) -> str:
 
 
 @cache
-def _load_aliases() -> dict[str, str]:
+def load_aliases() -> dict[str, str]:
     """Map each normalized spelling in aliases.txt to the first one on its line."""
     groups = [list(map(_normalize_spelling, line.split("="))) for line in read_list_file("aliases.txt")]
     return {spelling: group[0] for group in groups for spelling in group}

@@ -464,6 +464,93 @@ def test_search_ignores_connectors_and_finds_genres(run_cli, open_page, query, n
     expect(page.locator("#results")).to_be_hidden()
 
 
+@pytest.mark.parametrize(
+    ("queries", "expected_names"),
+    [
+        (["r&b", "rnb", "R'n'B", "rhythm and blues", "Rhythm & Blues"], ["Ada", "Bo", "Cy"]),
+        (["contemporary rnb", "urban contemporary"], ["Cy"]),
+        (["dnb", "drum n bass", "drum bass"], ["Di"]),
+        (["mixed"], ["Ada", "Bo", "Cy", "Di", "Ed", "Flo", "Gus", "RBD"]),
+    ],
+)
+def test_search_finds_genre_spellings_and_cluster_names(run_cli, open_page, queries, expected_names):
+    tags = {"Ada": "rnb", "Bo": "neo-soul", "Cy": "contemporary r&b", "Di": "drum and bass"}
+    tags |= {"Ed": "jazz", "Flo": "metal", "Gus": "reggae", "RBD": "folk"}
+    run_cli("cluster", write_tag_table({name: {tag: 100} for name, tag in tags.items()}), "-k", 1, "--out", "out")
+    page = open_page("out/report.html")
+    for query in queries:
+        page.get_by_role("searchbox").fill(query)
+        assert sorted(page.locator("#hits a > :first-child").all_inner_texts()) == expected_names, query
+    expect(page.locator("link")).to_have_count(0)
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_overview_row_works_twice_and_back_restores_scroll_position(open_page, sample_report, width):
+    page = open_page(sample_report, viewport={"width": width, "height": 700})
+    for _ in range(2):
+        page.evaluate("scrollTo(0, 0)")
+        page.locator(".group").first.click()
+        expect(page.locator(".card h3").first).to_be_in_viewport()
+    page.evaluate("scrollTo(0, 600)")
+    page.keyboard.type("/nas")
+    page.keyboard.press("Enter")
+    expect(page.locator(".card .chosen")).to_be_in_viewport()
+    page.go_back()
+    page.wait_for_function("scrollY === 600", timeout=3000)
+
+
+def test_chart_page_on_phone_starts_with_changes_and_shows_runs(open_page, refresh_on_day):
+    for week in range(4):
+        refresh_on_day(1 + 7 * week, make_artists(dub=3 + 3 * week, rock=15 - 3 * week, pop=4))
+    page = open_page("data/chart/report.html", **PHONE_OPTIONS)
+    for heading in ("Trend since 2027-01-01", "Since 2027-01-15"):
+        expect(page.get_by_role("heading", name=heading, exact=True)).to_be_in_viewport(ratio=1)
+    expect(page.locator("[data-section=New]")).to_be_in_viewport(ratio=1)
+    assert sorted(page.locator("[data-section=Clusters] > span > bdi").all_text_contents()) == ["dub", "rock"]
+    expect(page.locator("link[rel=alternate][type='application/atom+xml']")).to_have_attribute("href", "feed.xml")
+    page.get_by_role("searchbox").fill("rock 14")
+    expect(page.locator("#hits .faint")).to_have_text("gone; last seen #18 on 2027-01-01")
+    page.get_by_role("searchbox").fill("dub 4")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog")).to_contain_text("Peak#5First seen2027-01-08Listed in3 snapshots")
+    page.get_by_role("dialog").evaluate("panel => panel.scrollTop = panel.scrollHeight")
+    for element in (get_panel_heading(page), page.get_by_role("button", name="Close")):
+        assert element.evaluate(IS_TOPMOST_SCRIPT)
+
+
+def swipe_up(page, x_positions):
+    """Move a finger at each of `x_positions` up by 150 pixels."""
+    cdp_session = page.context.new_cdp_session(page)
+    for event_type, y in [("touchStart", 500), *(("touchMove", y) for y in range(485, 349, -15))]:
+        touch_points = [{"x": x, "y": y} for x in x_positions]
+        cdp_session.send("Input.dispatchTouchEvent", {"type": event_type, "touchPoints": touch_points})
+    cdp_session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
+def test_zoomed_map_pans_with_two_fingers_and_page_scrolls_with_one(open_page, large_report):
+    page = open_page(large_report.path, **PHONE_OPTIONS)
+    page.get_by_role("button", name="Zoom in").click()
+    page.locator("#map").evaluate("map => map.scrollIntoView()")
+    scroll_y, texts = page.evaluate("scrollY"), get_drawn_texts(page)
+    swipe_up(page, [120, 240])
+    assert get_drawn_texts(page) != texts and page.evaluate("scrollY") == scroll_y
+    assert page.get_by_role("button", name="Whole map").evaluate(IS_TOPMOST_SCRIPT)
+    swipe_up(page, [180])
+    page.wait_for_function("y => scrollY > y + 50", arg=scroll_y, timeout=3000)
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_map_names_tiny_clusters_and_has_no_tiny_text(run_cli, open_page, width):
+    table = make_artists(rock=900, pop=600, jazz=1, ska=1, dub=2)
+    run_cli("cluster", write_tag_table(table), "-k", 5, "--out", "out")
+    page = open_page("out/report.html", viewport={"width": width, "height": 700})
+    assert get_drawn_texts(page).keys() >= {"rock", "pop", "jazz", "ska", "dub"}
+    page.locator("#map").focus()
+    for _ in range(5):
+        assert min(text["font_size"] for text in get_drawn_texts(page).values()) >= 9
+        page.keyboard.press("+")
+
+
 def test_search_finds_artist_who_left_earlier(open_page, refresh_on_day):
     for day, jazz_count in ((1, 4), (8, 3), (15, 2)):
         refresh_on_day(day, make_artists(rock=4, pop=4, jazz=jazz_count))

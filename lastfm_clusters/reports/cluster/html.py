@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from ...analysis.results import ClusteringResult
 from ...analysis.timeline import build_timeline
-from ...models import BEYOND_LIMIT, LEFT, Artist, ChartRun, Cluster
-from ...names import SEARCH_PATTERN, SEARCH_REPLACEMENTS, get_name_key
+from ...models import BEYOND_LIMIT, LEFT, Artist, Cluster
+from ...names import SEARCH_PATTERN, SEARCH_REPLACEMENTS
 from ...text import format_percent, sanitize_text
 from ..changes import ChangeBlock, build_change_blocks
 from ..figures import svg
@@ -44,7 +44,6 @@ MAX_REMOVED_ARTISTS = 1000
 # By CSS class. Each figure is rendered at both widths, so that its text is also legible on a phone.
 FIGURE_WIDTHS = {"wide": svg.DEFAULT_WIDTH, "narrow": svg.NARROW_WIDTH}
 
-
 # From a figure's name to a function that returns its SVG for a width.
 FigureRenderers = Mapping[str, Callable[[int], str]]
 
@@ -61,7 +60,7 @@ def create_figure_renderers(result: ClusteringResult) -> FigureRenderers:
 
 def render_report_page(result: ClusteringResult, renderers: FigureRenderers) -> str:
     """Return report.html."""
-    blocks = build_change_blocks(result)
+    blocks = build_change_blocks(result, is_brief=True)
     highlights = list_highlights(result)
     mentioned_names = {artist.name for highlighted in highlights.values() for artist in highlighted}
     mentioned_names.update(item.name for block in blocks for section in block.sections for item in section.items)
@@ -72,6 +71,7 @@ def render_report_page(result: ClusteringResult, renderers: FigureRenderers) -> 
         *(artist for artist in unclustered if artist.reason != BEYOND_LIMIT or artist.name in mentioned_names),
         *_list_removed_artists(result),
     ]
+    has_artists_beyond_limit = any(artist.reason == BEYOND_LIMIT for artist in result.unclustered)
     left_out_share = result.left_out_share
     artist_indices = {artist.name: index for index, artist in enumerate(artists)}
     artist_columns, tag_names = _serialize_artists(result, artists)
@@ -100,12 +100,10 @@ def render_report_page(result: ClusteringResult, renderers: FigureRenderers) -> 
         "changes": [_serialize_changes(block, artist_indices) for block in blocks],
         "unclustered": describe_left_out(result),
         "reasons": REASON_DESCRIPTIONS,
-        "lastSeen": {
-            artist_indices[artist.name]: _describe_last_appearance(run)
-            for artist in artists
-            if artist.reason == LEFT and (run := result.chart_runs.get(get_name_key(artist.name)))
-        },
-        "isTruncated": result.is_service_list or _has_artists_beyond_limit(result),
+        "isServiceList": result.is_service_list,
+        "runs": _serialize_runs(result, artists),
+        "genres": _serialize_genres(result, tag_names),
+        "isTruncated": result.is_service_list or result.unlisted_count > 0 or has_artists_beyond_limit,
         "unclusteredHint": describe_unnamed(result),
         "method": {label: list(map(sanitize_text, phrases)) for label, phrases in describe_method(result).items()},
         "credits": {sanitize_text(statement): url for statement, url in get_attributions(result).items()},
@@ -118,7 +116,7 @@ def render_report_page(result: ClusteringResult, renderers: FigureRenderers) -> 
         if name != "trend" or (len(result.history) > 1 and not result.options.period)
     }
     title = format_report_title(result)
-    return render_page("report.html", title, data, figures=figures)
+    return render_page("report.html", title, data, figures=figures, has_feed=result.is_service_list)
 
 
 def _list_removed_artists(result: ClusteringResult) -> list[Artist]:
@@ -131,12 +129,25 @@ def _list_removed_artists(result: ClusteringResult) -> list[Artist]:
     return [Artist(name, reason=LEFT) for name in sorted(recent_names) if not result.is_hidden(name)]
 
 
-def _describe_last_appearance(run: ChartRun) -> str:
-    return f"#{run.last_rank} on {run.last}" if run.last_rank else run.last
+def _serialize_runs(result: ClusteringResult, artists: Sequence[Artist]) -> dict[str, Any]:
+    """Return a row for each artist of a service's list. A row has indices into "dates", to keep the page small."""
+    runs = list(map(result.get_chart_run, artists)) if result.is_service_list else []
+    dates = sorted({date for run in runs if run for date in (run.first, run.last)})
+    rows = [run and [dates.index(run.first), dates.index(run.last), run.peak, run.snapshots] for run in runs]
+    last_ranks = {index: run.last_rank for index, run in enumerate(runs) if run and run.has_left}
+    return {"dates": dates, "rows": rows, "lastRanks": last_ranks}
 
 
-def _has_artists_beyond_limit(result: ClusteringResult) -> bool:
-    return result.unlisted_count > 0 or any(artist.reason == BEYOND_LIMIT for artist in result.unclustered)
+def _serialize_genres(result: ClusteringResult, tag_names: Sequence[str]) -> list[Any]:
+    """Return, for the search, each genre's spellings and the delta-encoded indices of the artists that it matches."""
+    indices: dict[str, list[int]] = {genre: [] for genre in map(result.filtered.tree.get_genre, tag_names) if genre}
+    for index, genres in enumerate(result.filtered.matching_genres):
+        for genre in genres:
+            indices.setdefault(genre, []).append(index)
+    spellings = {genre: [sanitize_text(genre)] for genre in sorted(indices)}
+    for spelling, genre in result.filtered.tree.list_spellings():
+        spellings.get(genre, []).append(sanitize_text(spelling))
+    return [[spellings[genre], np.diff([0, *indices[genre]]).tolist()] for genre in spellings]
 
 
 def _serialize_artists(result: ClusteringResult, artists: Sequence[Artist]) -> tuple[dict[str, list[Any]], list[str]]:

@@ -24,11 +24,21 @@ const getArtistHash = artist => `#artist=${encodeURIComponent(artist.name)}`;
 /** Return text in an element that isolates its writing direction from the surrounding text. */
 const createIsolatedText = text => createElement("bdi", {}, text);
 
-/** Return the name of the artist's cluster, or whether it is left out or has left the source. */
+/** Return the artist's run on a service's list, or {} if it has none. Only an artist who is gone has lastSeen. */
+function getChartRun({ id, reason }) {
+  const { dates, rows, lastRanks } = data.runs;
+  if (!rows[id]) return {};
+  const [firstIndex, lastIndex, peak, snapshotCount] = rows[id];
+  const lastAppearance = lastRanks[id] ? `#${lastRanks[id]} on ${dates[lastIndex]}` : dates[lastIndex];
+  return { firstSeen: dates[firstIndex], peak, snapshotCount, lastSeen: reason === "left" && lastAppearance };
+}
+
+/** Return the name of the artist's cluster, or whether it is left out or gone from the source. */
 function describeMembership(artist) {
   if (artist.cluster) return artist.cluster.name;
   if (artist.reason !== "left") return "left out";
-  return artist.id in data.lastSeen ? `left; last seen ${data.lastSeen[artist.id]}` : "left";
+  const { lastSeen } = getChartRun(artist);
+  return lastSeen ? `gone; last seen ${lastSeen}` : "gone";
 }
 
 /** Return the URL of the artist's page on the service that supplied the tags. */

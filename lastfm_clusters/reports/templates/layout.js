@@ -7,12 +7,15 @@ const LINE_HEIGHT = 1.3;
 const LABEL_GAP = 0.9;
 const GENRE_TITLE_SIZE = 0.85;
 const GENRE_PADDING = 0.2;
-// These five are in pixels.
+// These seven are in pixels.
 const READABLE_FONT_SIZE = 12;
 const MAX_BASE_FONT_SIZE = 17;
 const MEASURING_FONT_SIZE = 20;
 const BOX_MARGIN = 2;
+const MIN_HEADER_HEIGHT = 13;
 const MAX_HEADER_HEIGHT = 24;
+// Even the smallest cluster needs room for its header.
+const MIN_CLUSTER_SIZE = { width: 64, height: 30 };
 const FONT_SHRINK_FACTOR = 0.97;
 const MAX_LABEL_LENGTH = 32;
 const SMALL_MAP_MAX_ARTISTS = 250;
@@ -39,6 +42,17 @@ function truncateLabel(text) {
   const characters = [...text];
   if (characters.length <= MAX_LABEL_LENGTH) return text;
   return `${characters.slice(0, MAX_LABEL_LENGTH - 1).join("")}…`;
+}
+
+/** Return a bold title, truncated with an ellipsis to maxEmWidth, but not below one code point. */
+function truncateTitle(title, maxEmWidth) {
+  const characters = [...title];
+  let text = title;
+  while (characters.length > 1 && measureEmWidth(text, "bold") > maxEmWidth) {
+    characters.pop();
+    text = `${characters.join("")}…`;
+  }
+  return text;
 }
 
 /** Return a prominence from 0 to 1, by play count if there are any, and otherwise by rank. */
@@ -71,7 +85,7 @@ function createGenreBox(genre, labelsByArtist) {
   };
 }
 
-/** Return a cluster's box, without its rectangle. Its area is in square ems, and includes the header. */
+/** Return a cluster's box, without its rectangle. Its contentArea is in square ems, and includes the header. */
 function createClusterBox(cluster, labelsByArtist) {
   const genreBoxes = cluster.genres.map(genre => createGenreBox(genre, labelsByArtist));
   const genreArea = sumBy(genreBoxes, box => box.area);
@@ -80,7 +94,7 @@ function createClusterBox(cluster, labelsByArtist) {
     position: cluster.position,
     genreBoxes,
     titleEmWidth: measureEmWidth(cluster.name, "bold"),
-    area: genreArea + 2 * Math.sqrt(genreArea),
+    contentArea: genreArea + 2 * Math.sqrt(genreArea),
   };
 }
 
@@ -106,20 +120,26 @@ function findWidestAxis(boxes) {
   return yRange > xRange ? 1 : 0;
 }
 
+/** Return the first part's length when length is split at fraction. If possible, both parts get minLength. */
+function splitLength(length, fraction, minLength) {
+  const limit = Math.min(minLength, length / 2);
+  return clamp(length * fraction, limit, length - limit);
+}
+
 /** Split a rectangle at fraction, in the direction that gives the smaller part the better aspect ratio. */
-function splitRectangle({ x, y, width, height }, fraction) {
+function splitRectangle({ x, y, width, height }, fraction, minSize) {
   const smallerFraction = Math.min(fraction, 1 - fraction);
   const getAspectError = ratio => Math.abs(Math.log(ratio / TARGET_ASPECT_RATIO));
   if (getAspectError(width * smallerFraction / height) < getAspectError(width / (height * smallerFraction))) {
-    const leftWidth = width * fraction;
+    const leftWidth = splitLength(width, fraction, minSize.width);
     return [{ x, y, width: leftWidth, height }, { x: x + leftWidth, y, width: width - leftWidth, height }];
   }
-  const topHeight = height * fraction;
+  const topHeight = splitLength(height, fraction, minSize.height);
   return [{ x, y, width, height: topHeight }, { x, y: y + topHeight, width, height: height - topHeight }];
 }
 
 /** Assign each box a part of rectangle, by recursive bisection that keeps similar boxes adjacent. */
-function partitionRectangle(boxes, rectangle) {
+function partitionRectangle(boxes, rectangle, minSize = { width: 0, height: 0 }) {
   if (boxes.length === 1) {
     Object.assign(boxes[0], rectangle);
     return;
@@ -128,9 +148,9 @@ function partitionRectangle(boxes, rectangle) {
   let split = bisectBoxes(boxes, box => box.position[axis]);
   // An unbalanced split would create a thin rectangle, so the largest boxes are split off instead.
   if (Math.abs(split.fraction - 0.5) >= 0.25) split = bisectBoxes(boxes, box => -box.area);
-  const [firstRectangle, secondRectangle] = splitRectangle(rectangle, split.fraction);
-  partitionRectangle(split.first, firstRectangle);
-  partitionRectangle(split.second, secondRectangle);
+  const [firstRectangle, secondRectangle] = splitRectangle(rectangle, split.fraction, minSize);
+  partitionRectangle(split.first, firstRectangle, minSize);
+  partitionRectangle(split.second, secondRectangle, minSize);
 }
 
 /** Return a label's width with its gap, in ems of its genre's font size. */
@@ -196,12 +216,14 @@ function insetRectangle({ x, y, width, height }, margin) {
 
 /** Lay out all boxes and labels in a map of this size, and return the smallest font size. */
 function layOutBoxes(clusterBoxes, width, height) {
-  const totalArea = sumBy(clusterBoxes, box => box.area);
+  const totalArea = sumBy(clusterBoxes, box => box.contentArea);
   const maxFontSize = Math.min(Math.sqrt(width * height / totalArea), MAX_BASE_FONT_SIZE);
-  partitionRectangle(clusterBoxes, insetRectangle({ x: 0, y: 0, width, height }, BOX_MARGIN));
+  const minArea = totalArea * MIN_CLUSTER_SIZE.width * MIN_CLUSTER_SIZE.height / (width * height);
+  for (const box of clusterBoxes) box.area = Math.max(box.contentArea, minArea);
+  partitionRectangle(clusterBoxes, insetRectangle({ x: 0, y: 0, width, height }, BOX_MARGIN), MIN_CLUSTER_SIZE);
   for (const box of clusterBoxes) {
     Object.assign(box, insetRectangle(box, Math.min(BOX_MARGIN, box.width / 10, box.height / 10)));
-    box.headerHeight = Math.min(MAX_HEADER_HEIGHT, box.height / 3);
+    box.headerHeight = Math.min(clamp(box.height / 3, MIN_HEADER_HEIGHT, MAX_HEADER_HEIGHT), 0.8 * box.height);
     partitionRectangle(box.genreBoxes, {
       x: box.x,
       y: box.y + box.headerHeight,
@@ -216,7 +238,7 @@ function layOutBoxes(clusterBoxes, width, height) {
 /** Return the heights to try in ascending order. A large map has one, which fits the viewport. */
 function getCandidateHeights(clusterBoxes, width) {
   if (clusteredArtists.length > SMALL_MAP_MAX_ARTISTS) return [clamp(0.8 * innerHeight, 400, 900)];
-  const readableArea = 1.4 * READABLE_FONT_SIZE ** 2 * sumBy(clusterBoxes, box => box.area);
+  const readableArea = 1.4 * READABLE_FONT_SIZE ** 2 * sumBy(clusterBoxes, box => box.contentArea);
   const minHeight = Math.max(220, readableArea / width);
   return Array.from({ length: 12 }, (_, step) => minHeight * 1.07 ** step);
 }

@@ -1,7 +1,7 @@
 // Draws the map on a canvas, and handles zooming, panning and selection. Lengths are in CSS pixels.
 
 const map = (() => {
-  const MIN_LEGIBLE_FONT_SIZE = 7.5;
+  const MIN_LEGIBLE_FONT_SIZE = 9;
   const PREVIEW_FONT_SIZE = 11;
   const PREVIEW_LINE_HEIGHT = 14;
   // The viewport's area in square pixels for each name that is drawn while labels are illegible.
@@ -107,8 +107,10 @@ const map = (() => {
       drawnRectangles.set(label, bounds);
     }
     setFill(theme.muted);
-    const titleFontSize = Math.min(GENRE_TITLE_SIZE * box.fontSize * view.zoom, (width - 4) / box.titleEmWidth);
-    drawText(box.name, x + width / 2, (box.titleY - view.top) * view.zoom, titleFontSize, "bold");
+    const fittedFontSize = Math.min(GENRE_TITLE_SIZE * box.fontSize * view.zoom, (width - 4) / box.titleEmWidth);
+    const titleFontSize = Math.max(fittedFontSize, MIN_LEGIBLE_FONT_SIZE);
+    const title = truncateTitle(box.name, (width - 2) / titleFontSize);
+    drawText(title, x + width / 2, (box.titleY - view.top) * view.zoom, titleFontSize, "bold");
   }
 
   /** Return the nearest position for an illegible label's name that is in its cluster and clear of obstacles. */
@@ -149,7 +151,7 @@ const map = (() => {
       const bounds = [0, 1, 2, 3]
         .map(line => ({ x: x + (width - titleWidth) / 2, y: y + 1 + line * fontSize, width: titleWidth, height: fontSize }))
         .find(line => line.y + fontSize <= y + height && !obstacles.some(obstacle => intersects(obstacle, line)));
-      if (fontSize >= 8 && bounds) drawText(box.name, x + width / 2, bounds.y + fontSize / 2, fontSize, "bold");
+      if (fontSize >= MIN_LEGIBLE_FONT_SIZE && bounds) drawText(box.name, x + width / 2, bounds.y + fontSize / 2, fontSize, "bold");
     }
   }
 
@@ -161,19 +163,16 @@ const map = (() => {
     const headerHeight = Math.min(box.headerHeight * view.zoom, MAX_STICKY_HEADER_HEIGHT);
     const headerTop = clamp(0, y, y + height - headerHeight);
     const fontSize = clamp(maxTitleWidth / box.titleEmWidth, 10, Math.max(10, 0.62 * headerHeight));
-    let title = box.cluster.name;
-    while (title.length > 2 && measureEmWidth(title, "bold") * fontSize > maxTitleWidth) {
-      title = `${title.slice(0, -2)}…`;
-    }
+    const title = truncateTitle(box.cluster.name, (maxTitleWidth + 2) / fontSize);
     setFill(theme.surface);
     context.fillRect(x, headerTop, width, headerHeight);
     setFill(box.cluster.color, 0.5);
     context.fillRect(x, headerTop, width, headerHeight);
     setFill(theme.text);
     context.textAlign = "left";
-    if (headerHeight >= 9 && maxTitleWidth > 8) {
-      drawText(title, visibleLeft + 6, headerTop + headerHeight / 2 + 1, fontSize, "bold");
-    }
+    // In a sliver at the viewport's left edge, the title ends with its box instead of entering the next one.
+    const titleLeft = Math.min(visibleLeft + 6, x + width - measureEmWidth(title, "bold") * fontSize);
+    drawText(title, titleLeft, headerTop + headerHeight / 2 + 1, fontSize, "bold");
     return { x, y: headerTop, width, height: headerHeight };
   }
 
@@ -237,8 +236,6 @@ const map = (() => {
     clusterBoxes.forEach(fitGenresToHeader);
     view.left = clamp(left, 0, view.width - view.width / view.zoom);
     view.top = clamp(top, 0, view.height - view.height / view.zoom);
-    // While the map is unzoomed, a touch gesture scrolls the page.
-    canvas.style.touchAction = view.zoom > 1 ? "none" : "pan-y";
     scheduleDraw();
   }
 
@@ -255,7 +252,7 @@ const map = (() => {
   function revealLabel(label) {
     const { x, y, width, height } = getLabelRectangle(label);
     const fontSize = getLimitingFontSize(label.fontSize / label.scale);
-    const isLargeEnough = fontSize * view.zoom >= 1.3 * MIN_LEGIBLE_FONT_SIZE;
+    const isLargeEnough = fontSize * view.zoom >= 1.1 * MIN_LEGIBLE_FONT_SIZE;
     const minY = view.top > 0 ? MAX_STICKY_HEADER_HEIGHT : 0;
     const isFullyVisible = x >= 0 && y >= minY && x + width <= view.width && y + height <= view.height;
     if (!isLargeEnough || !isFullyVisible) {
@@ -325,7 +322,7 @@ const map = (() => {
     dragDistance = activePointers.size > 1 ? Infinity : 0;
   }
 
-  /** Hover with no pressed pointer, pan with one, and pinch-zoom with two. */
+  /** Hover with no pressed pointer, pan with one, and pan and pinch-zoom with two. */
   function handlePointerMove(event) {
     const previous = activePointers.get(event.pointerId);
     if (!previous) {
@@ -341,10 +338,12 @@ const map = (() => {
       const getSpan = ({ clientX, clientY }) =>
         Math.hypot(clientX - anchor.clientX, clientY - anchor.clientY) || 1;
       const { x, y } = canvas.getBoundingClientRect();
-      zoomBy(getSpan(event) / getSpan(previous), anchor.clientX - x, anchor.clientY - y);
-    } else {
-      setView(view.left - dx / view.zoom, view.top - dy / view.zoom, view.zoom);
+      const [centerX, centerY] = [(anchor.clientX + previous.clientX) / 2, (anchor.clientY + previous.clientY) / 2];
+      zoomBy(getSpan(event) / getSpan(previous), centerX - x, centerY - y);
     }
+    // The map follows the center of the pointers.
+    const scale = view.zoom * activePointers.size;
+    setView(view.left - dx / scale, view.top - dy / scale, view.zoom);
   }
 
   /** Select the clicked artist. On a large map, a click on the background zooms in. */
@@ -431,6 +430,8 @@ const map = (() => {
   canvas.ondblclick = handleDoubleClick;
   canvas.onkeydown = handleKeyDown;
   canvas.addEventListener("wheel", handleWheel, { passive: false });
+  // touch-action alone would let some browsers scroll the page with two fingers.
+  canvas.addEventListener("touchmove", event => event.touches.length > 1 && event.preventDefault(), { passive: false });
   getElement("zoom-in").onclick = () => zoomBy(ZOOM_STEP);
   getElement("zoom-out").onclick = () => zoomBy(1 / ZOOM_STEP);
   getElement("zoom-all").onclick = resetView;

@@ -27,12 +27,17 @@ function createClusterLink(cluster) {
 }
 
 /** Return a definition list of the artist's details, omitting those that it lacks. */
-function createArtistDetails({ id, cluster, genre, rank, plays, discoveryMonth, tags = [] }) {
+function createArtistDetails(artist) {
+  const { cluster, genre, rank, plays, discoveryMonth, tags = [] } = artist;
+  const { firstSeen, peak, snapshotCount, lastSeen } = getChartRun(artist);
   const rows = [
     ["Cluster", cluster && createClusterLink(cluster)],
     ["Genre", genre],
     ["Rank", rank && `#${rank}`],
-    ["Last seen", data.lastSeen[id]],
+    ["Peak", peak && `#${peak}`],
+    ["First seen", firstSeen],
+    ["Last seen", lastSeen],
+    ["Listed in", snapshotCount && `${snapshotCount.toLocaleString("en")} snapshot${snapshotCount === 1 ? "" : "s"}`],
     [data.countLabel, plays && plays.toLocaleString("en")],
     ["Discovered", discoveryMonth && formatMonths(discoveryMonth)],
     ["Tags", tags.length > 0 && createList(tags.map(index => createIsolatedText(data.tagNames[index])))],
@@ -56,13 +61,13 @@ function showOnMap(artist) {
 /** Replace the panel's content with the artist's details and neighbors. */
 function renderPanel(artist, neighbors) {
   const mapButton = artist.cluster && createButton({}, "Show on the map", () => showOnMap(artist));
+  const closeButton = createButton({ "aria-label": "Close" }, "×", () => selectArtist());
   const linkAttributes = { href: getServiceUrl(artist), target: "_blank", rel: "noopener" };
   panel.replaceChildren();
   populateElement(
     panel,
     {},
-    createButton({ "aria-label": "Close" }, "×", () => selectArtist()),
-    createElement("h2", {}, createIsolatedText(artist.name)),
+    createElement("div", { class: "title-bar" }, createElement("h2", {}, createIsolatedText(artist.name)), closeButton),
     artist.reason && createExclusionNote(artist),
     createArtistDetails(artist),
     createElement("p", {}, mapButton, " ", createElement("a", linkAttributes, `On ${serviceName}`)),

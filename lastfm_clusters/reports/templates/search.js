@@ -10,6 +10,12 @@ const OPTIONAL_WORDS = new Set(["the", "and", "n"]);
 const MIN_INFIX_LENGTH = 4;
 const FOLDING_PATTERN = new RegExp(data.folding.pattern, "gu");
 const searchFormsByText = new Map();
+// Each genre has its spellings, the first of which is its name, and the ids of its artists, subgenres included.
+const searchGenres = data.genres.map(([spellings, idDeltas]) => {
+  let id = 0;
+  return { spellings, artistIds: new Set(idDeltas.map(delta => (id += delta))) };
+});
+const genresByText = new Map();
 let searchResults = [];
 
 /** Return the words that get_search_key in names.py joins, by its rule. Text of only punctuation is one word. */
@@ -29,30 +35,47 @@ function getSearchForms(text) {
   return searchFormsByText.get(text);
 }
 
-/** Return the index of the best criterion that the artist meets, or -1 if it does not match. */
-function getMatchPriority(artist, query) {
+/** Return the genre of which text is a spelling, alias or synonym, or undefined. */
+function findGenre(text) {
+  if (!genresByText.has(text)) {
+    const { words, key } = getSearchForms(text);
+    const spelling = words.map(word => (word === "n" ? "and" : word)).join("");
+    const genre = searchGenres.find(({ spellings }) => spellings.some(other => getSearchForms(other).joined === spelling))
+      ?? searchGenres.find(({ spellings: [name] }) => getSearchForms(name).key === key);
+    genresByText.set(text, genre);
+  }
+  return genresByText.get(text);
+}
+
+/** Return the predicates by which an artist can match the lowercase query, the best first. */
+function createCriteria(query) {
   const { key, joined } = getSearchForms(query);
-  const name = getSearchForms(artist.name);
-  const isEqual = forms => forms.key === key || forms.joined === joined;
-  const startsAtWord = ({ words }) => words.some((_, index) => words.slice(index).join("").startsWith(joined));
-  const genre = artist.genre && getSearchForms(artist.genre);
-  const criteria = [
-    () => artist.name.toLowerCase() === query,
-    () => isEqual(name),
-    () => genre && isEqual(genre),
-    () => name.joined.startsWith(joined) || name.key.startsWith(key),
-    () => startsAtWord(name),
-    () => artist.tags?.some(index => isEqual(getSearchForms(data.tagNames[index]))),
-    () => genre?.key.endsWith(key),
-    () => artist.name.toLowerCase().includes(query) || (key.length >= MIN_INFIX_LENGTH && name.key.includes(key)),
+  const genre = findGenre(query);
+  const isEqual = text => getSearchForms(text).key === key || getSearchForms(text).joined === joined;
+  const startsAtWord = text =>
+    getSearchForms(text).words.some((_, index, words) => words.slice(index).join("").startsWith(joined));
+  const isSameTag = text => text && (genre ? findGenre(text) === genre : isEqual(text));
+  const isLongKey = key.length >= MIN_INFIX_LENGTH;
+  // The criteria with !genre would give each spelling of a genre other results: the key of "r&b" starts "RBD".
+  return [
+    ({ name }) => name.toLowerCase() === query,
+    ({ name }) => isEqual(name),
+    artist => isSameTag(artist.genre),
+    ({ name }) => getSearchForms(name).joined.startsWith(joined) || (!genre && getSearchForms(name).key.startsWith(key)),
+    ({ name }) => startsAtWord(name),
+    ({ id }) => genre?.artistIds.has(id),
+    ({ tags }) => tags?.some(index => isSameTag(data.tagNames[index])),
+    artist => !genre && artist.genre && getSearchForms(artist.genre).key.endsWith(key),
+    ({ name }) => !genre && (name.toLowerCase().includes(query) || (isLongKey && getSearchForms(name).key.includes(key))),
+    ({ cluster }) => cluster && (isSameTag(cluster.name) || (!genre && isLongKey && startsAtWord(cluster.name))),
   ];
-  return criteria.findIndex(criterion => criterion());
 }
 
 /** Return the artists that match the lowercase query, ordered by match priority and then by rank. */
 function searchArtists(query) {
+  const criteria = createCriteria(query);
   return artists
-    .map(artist => ({ artist, priority: getMatchPriority(artist, query) }))
+    .map(artist => ({ artist, priority: criteria.findIndex(criterion => criterion(artist)) }))
     .filter(match => match.priority >= 0)
     .sort((a, b) => a.priority - b.priority || (a.artist.rank ?? Infinity) - (b.artist.rank ?? Infinity))
     .map(match => match.artist);
@@ -80,11 +103,12 @@ function updateResults() {
 /** Close the results, scroll to the artist's link, expanding its list if needed, and open its panel. */
 function openResult(artist) {
   const link = linksByArtist.get(artist) ?? document.querySelector(`#changes [data-artist="${artist.id}"]`);
-  if (link?.closest(".later")) link.closest(".list").classList.add("open");
   searchInput.focus({ preventScroll: true });
   resultsPopup.hidden = true;
-  if (link) scrollBy(0, link.getBoundingClientRect().top - innerHeight / 3);
+  // The selection comes first, so that the previous history entry keeps the scroll position for Back.
   selectArtist(artist);
+  if (link?.closest(".later")) link.closest(".list").classList.add("open");
+  if (link) scrollBy(0, link.getBoundingClientRect().top - innerHeight / 3);
 }
 
 /** Load more results when the list is scrolled to within one screen of its end. */

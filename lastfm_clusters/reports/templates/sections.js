@@ -2,6 +2,8 @@
 
 const OVERVIEW_ARTIST_COUNT = 8;
 const MAX_CLUSTERS_WITH_OVERVIEW_ARTISTS = 12;
+// On a phone, each list of a chart's changes starts with this many items, so that the lists fit the first screen.
+const PHONE_CHANGE_COUNT = 2;
 // Each artist's link in its cluster card or in the list of excluded artists.
 const linksByArtist = new Map();
 const maxShare = Math.max(...[...data.clusters, data.leftOut].map(row => row.share));
@@ -156,13 +158,15 @@ function createHighlightSection({ heading, artists: ids }) {
   );
 }
 
-/** Return the elements that show the changes against one baseline. */
+/** Return the element that shows the changes against one baseline. */
 function createChangeBlock({ heading, note, sections }) {
+  const maxCount = data.isServiceList && matchMedia("(max-width: 720px)").matches ? PHONE_CHANGE_COUNT : Infinity;
   const rows = sections.map(({ name, items, previewLimit }) => [
     name,
-    populateElement(createList(items.map(createChangeItem), previewLimit), { "data-section": name }),
+    populateElement(createList(items.map(createChangeItem), Math.min(previewLimit, maxCount)), { "data-section": name }),
   ]);
-  return [createElement("h2", {}, heading), note && createElement("p", {}, note), createElement("dl", {}, createDefinitions(rows))];
+  const list = createElement("dl", {}, createDefinitions(rows));
+  return createElement("div", {}, createElement("h2", {}, heading), note && createElement("p", {}, note), list);
 }
 
 /** Render the changes. In a period's report, only the comparison with the previous period is in the overview. */
@@ -171,6 +175,7 @@ function renderChanges() {
   data.changes.forEach((block, index) =>
     renderSection(index < overviewCount ? "changes" : "secondary-changes", createChangeBlock(block)),
   );
+  getElement("changes").classList.toggle("chart", data.isServiceList);
   if (data.hasPreviousPeriod) {
     // Without this, a genre's share would seem to contradict that of the cluster with the same name.
     const caption = "An artist counts for each of its genres, so a genre's share differs from a cluster's.";
