@@ -541,7 +541,8 @@ def test_zoomed_map_pans_with_two_fingers_and_page_scrolls_with_one(open_page, l
 
 @pytest.mark.parametrize("width", [390, 1280])
 def test_map_names_tiny_clusters_and_has_no_tiny_text(run_cli, open_page, width):
-    table = make_artists(rock=900, pop=600, jazz=1, ska=1, dub=2)
+    sizes = {"rock": 900, "pop": 600, "jazz": 1, "ska": 1, "dub": 2}
+    table = {f"{genre} {index}": {genre: 100} for genre, size in sizes.items() for index in range(size)}
     run_cli("cluster", write_tag_table(table), "-k", 5, "--out", "out")
     page = open_page("out/report.html", viewport={"width": width, "height": 700})
     assert get_drawn_texts(page).keys() >= {"rock", "pop", "jazz", "ska", "dub"}

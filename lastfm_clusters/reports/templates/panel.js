@@ -5,11 +5,24 @@ const panel = getElement("panel");
 // The element that regains focus when the panel closes.
 let previouslyFocused;
 
+/** Set the URL fragment, and save the scroll position in the history entry that this leaves. */
+function setFragment(fragment) {
+  history.replaceState({ scrollY }, "");
+  location.hash = fragment;
+}
+
+/** Scroll to the position that setFragment saved. For an entry with a section's fragment, Back would go to that section. */
+function restoreScrollPosition() {
+  if (!history.state) return;
+  scrollTo(0, history.state.scrollY);
+  history.replaceState(null, "");
+}
+
 /** Open the artist's panel by setting the URL fragment. With no artist, close the panel. */
 function selectArtist(artist) {
   if (!panel.contains(document.activeElement)) previouslyFocused = document.activeElement;
   // An empty fragment would scroll to the top.
-  location.hash = artist ? getArtistHash(artist) : "-";
+  setFragment(artist ? getArtistHash(artist) : "#-");
   if (artist) panel.focus({ preventScroll: true });
 }
 
@@ -100,7 +113,7 @@ function updateSelection() {
 function showSection(fragment) {
   const section = document.querySelector(fragment);
   section.closest("details")?.setAttribute("open", "");
-  location.hash = fragment;
+  setFragment(fragment);
   // Assigning an unchanged fragment does not scroll.
   section.scrollIntoView();
 }
@@ -116,5 +129,6 @@ function handleLinkClick(event) {
 }
 
 addEventListener("hashchange", updateSelection);
+addEventListener("hashchange", restoreScrollPosition);
 addEventListener("click", handleLinkClick);
 updateSelection();
