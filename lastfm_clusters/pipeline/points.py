@@ -53,7 +53,7 @@ def write_sweep(
     """Score each k and write choose-k.svg. Return the data's origin, the scores and the notes on the columns."""
     metadata, points = _load_points(context, source, options, point_options)
     sweep = sweep_k(points.dataset, min_k, max_k, options.seed)
-    figure = render_responsive_figure(partial(render_sweep_svg, metadata, sweep))
+    figure = render_responsive_figure(partial(render_sweep_svg, metadata, sweep, points.column_notes))
     context.write_figure(source, point_options.output_directory, "choose-k.svg", figure)
     return metadata, sweep, points.column_notes
 
@@ -106,7 +106,7 @@ def _build_numeric_input(
         excluded = ", ".join(f"{name} ({reason})" for name, reason in table.excluded_columns.items())
         notes.append(f"Left out: {excluded}. --columns chooses others.")
     if standardize:
-        notes.append("Each column is scaled to mean 0 and variance 1.")
+        notes.append("Each column is standardized: scaled to mean 0 and variance 1.")
     elif (column := find_dominant_column(rows)) is not None:
         notes.append(
             f"{features[column]} holds over {DOMINANT_VARIANCE_SHARE:.0%} of the variance, so it decides the clusters "

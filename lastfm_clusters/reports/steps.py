@@ -10,6 +10,7 @@ from .templating import render_page
 
 # A steps.html in the output directory is recognized by this title.
 TITLE_PREFIX = "K-Means step by step on"
+DEFAULT_SEARCH_NOTE = "The default search is the K-Means that the other commands run: it keeps the best of many tries."
 SSE_RELATIVE_TOLERANCE = 1e-9
 INITIALIZATIONS = {
     "random": "each centroid is placed on a point that is drawn at random",
@@ -42,7 +43,7 @@ def render_steps_text(metadata: ReportMetadata, trace: LloydTrace) -> str:
 
 def render_steps_page(metadata: ReportMetadata, trace: LloydTrace) -> str:
     """Return steps.html, which animates the trace."""
-    notes = ["Numbered rings are centroids, and dashed lines their trails."]
+    notes = ["Numbered rings are centroids, and dashed lines their trails.", DEFAULT_SEARCH_NOTE]
     if len(trace.input.features) > 2:
         notes.append(
             "The plot shows the first two principal components. K-Means works in all the dimensions, "

@@ -49,7 +49,7 @@ def test_until_ends_the_comparison(run_cli, weeks):
 
 def test_single_snapshot_gives_bars_and_equal_lines_are_apart(refresh_on_day):
     refresh_on_day(1, make_artists(rock=4, jazz=4, pop=4))
-    assert "needs a second snapshot" in parse_svg("data/chart/trend.svg")[1]
+    assert "overlap" in (text := parse_svg("data/chart/trend.svg")[1]) and "over time" not in text
     refresh_on_day(8, make_artists(rock=6, jazz=6, pop=4))
     root, _ = parse_svg("data/chart/trend.svg")
     lines = [element.get("d") for element in root.iter() if element.get("stroke-width") == "2.4"]

@@ -92,14 +92,15 @@ def draw_bar_rows(
     format_value: Callable[[float], str],
     top: float,
     width: float,
+    colors: Sequence[str] = svg.PALETTE,
 ) -> tuple[list[str], float]:
-    """Return each row's label above a bar for each of its values, in palette order, and the y at which they end."""
+    """Return each row's label above a bar for each of its values, in `colors` order, and the y at which they end."""
     elements, y = [], top
     for label, values in rows:
         for line in svg.wrap_to_width(label, width - 2 * MARGIN):
             y += LINE_HEIGHT
             elements.append(svg.draw_text(MARGIN, y, line))
-        for value, color in zip(values, svg.PALETTE, strict=False):
+        for value, color in zip(values, colors, strict=False):
             y += LINE_HEIGHT
             length = value / max_value * (width - 2 * MARGIN - BAR_TEXT_WIDTH)
             elements.append(svg.draw_rect(MARGIN, y - 6, length, 12, color))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...analysis.comparison import Comparison
 from ...text import format_percent
-from ..comparison import describe_coverage, describe_overlap
+from ..comparison import describe_coverage, describe_overlap, describe_share_unit
 from ..formatting import format_attribution, format_cluster_label, format_source_name
 from ..layout import truncate_text
 from . import charts, svg
@@ -20,8 +20,6 @@ MAX_SOURCE_CHARACTERS = 32
 
 
 class _Row(NamedTuple):
-    """A cluster or a genre, with its share in each source."""
-
     label: str
     color: str
     shares: Sequence[float]
@@ -67,6 +65,7 @@ def _draw_back_to_back_bars(
         axis_y = top + ROW_HEIGHT * (len(rows) + 0.7)
         for source_index, scale in enumerate(scales):
             anchor, label_offset = ("start", 5) if source_index else ("end", -5)
+            axis_title = f"Share of clustered {comparison.share_nouns[source_index]}"
             source = truncate_text(comparison.sources[source_index], MAX_SOURCE_CHARACTERS)
             body.append(svg.draw_text(scale.start, top, source, text_anchor=anchor, font_weight="bold"))
             for row_number, row in enumerate(rows, 1):
@@ -74,7 +73,7 @@ def _draw_back_to_back_bars(
                 length = scale(share) - scale.start
                 body.append(svg.draw_rect(scale.start, y - BAR_HEIGHT / 2, length, BAR_HEIGHT, row.color))
                 body.append(svg.draw_label(scale(share) + label_offset, y, format_percent(share), text_anchor=anchor))
-            body += charts.draw_x_axis(f"Share of {comparison.share_nouns[source_index]}", tick_labels, scale, axis_y)
+            body += charts.draw_x_axis(axis_title, tick_labels, scale, axis_y)
         for row_number, row in enumerate(rows, 1):
             body.append(svg.draw_text(center_x, top + ROW_HEIGHT * row_number, row.label, text_anchor="middle"))
         top += ROW_HEIGHT * len(rows) + PANEL_SPACING
@@ -91,6 +90,8 @@ def _draw_paired_bars(
     for panel_title, rows in panels.items():
         y += ROW_HEIGHT
         body.append(svg.draw_text(svg.MARGIN, y, panel_title, font_weight="bold"))
+        y += svg.LINE_HEIGHT
+        body.append(svg.draw_label(svg.MARGIN, y, f"Share of clustered {describe_share_unit(comparison)}"))
         bar_rows = [(row.label, row.shares) for row in rows]
         elements, y = charts.draw_bar_rows(bar_rows, max_share, format_percent, y + 6, width)
         body += elements

@@ -15,6 +15,7 @@ from ..cluster.summary import (
     format_report_title,
     group_artists_by_genre,
     list_notes,
+    sort_artists_by_popularity,
     sort_clusters_by_share,
 )
 from ..formatting import format_attribution
@@ -22,7 +23,6 @@ from ..layout import truncate_text, wrap_items
 from . import svg
 
 MAX_LEAVES = 160
-MIN_LEAVES_PER_CLUSTER = 3
 MAX_NAME_CHARACTERS = 36
 MAX_GENRE_CHARACTERS = 22
 CLUSTER_FONT_SIZE = 14
@@ -87,11 +87,10 @@ def render_tree_svg(result: ClusteringResult, width: int) -> str:
 
     With more than MAX_LEAVES artists, it shows the most popular ones.
     """
-    leaf_limit = MAX_LEAVES
-    if len(result.artists) > MAX_LEAVES:
-        # A third of the leaves is reserved for padding and for the "and N more" leaves.
-        leaf_limit = max(MIN_LEAVES_PER_CLUSTER, MAX_LEAVES * 2 // 3 // len(result.clusters))
-    nodes = [_build_cluster_node(cluster, leaf_limit) for cluster in sort_clusters_by_share(result)]
+    # Half of a large tree's slots are reserved for padding and for the "and N more" leaves.
+    leaf_limit = MAX_LEAVES if len(result.artists) <= MAX_LEAVES else MAX_LEAVES // 2
+    top_names = {artist.name for artist in sort_artists_by_popularity(result.artists)[:leaf_limit]}
+    nodes = [_build_cluster_node(cluster, top_names) for cluster in sort_clusters_by_share(result)]
     body, size = _draw_indented_tree(nodes, width) if width <= svg.NARROW_WIDTH else _draw_radial_tree(nodes)
     title, subtitle = format_report_title(result), " ".join([describe_result(result), *list_notes(result)])
     return svg.render_figure(title, subtitle, body, size, format_attribution(result))
@@ -130,30 +129,19 @@ def _draw_indented_tree(nodes: Sequence[_ClusterNode], width: int) -> tuple[list
     return elements, (width, y + svg.LINE_HEIGHT)
 
 
-def _build_cluster_node(cluster: Cluster, leaf_limit: int) -> _ClusterNode:
+def _build_cluster_node(cluster: Cluster, top_names: set[str]) -> _ClusterNode:
+    """Return a subtree of the cluster's most popular artist and those in `top_names`, which counts the rest."""
+    shown_names = top_names | {sort_artists_by_popularity(cluster.artists)[0].name}
     genres = []
-    for genre, names in _select_leaves(cluster, leaf_limit).items():
-        leaves = [truncate_text(name, MAX_NAME_CHARACTERS) for name in names]
-        genres.append(_GenreNode(truncate_text(genre, MAX_GENRE_CHARACTERS), leaves))
-    label = truncate_text(cluster.name, MAX_NAME_CHARACTERS)
-    return _ClusterNode(label, svg.get_color(cluster.color_index), genres)
-
-
-def _select_leaves(cluster: Cluster, leaf_limit: int) -> dict[str, list[str]]:
-    """Return artist names by genre. Above `leaf_limit`, keep the top ones and count the rest."""
-    names_by_genre = {
-        genre: [artist.name for artist in artists] for genre, artists in group_artists_by_genre(cluster).items()
-    }
-    if cluster.size <= leaf_limit + 1:
-        return names_by_genre
-    genres = list(names_by_genre)[: max(1, leaf_limit // 2)]
-    leaves = {genre: names_by_genre[genre][: leaf_limit // len(genres)] for genre in genres}
-    omitted_count = cluster.size - sum(map(len, leaves.values()))
-    return leaves | {"…": [f"and {omitted_count:,} more"]}
+    for genre, artists in group_artists_by_genre(cluster).items():
+        if leaves := [truncate_text(item.name, MAX_NAME_CHARACTERS) for item in artists if item.name in shown_names]:
+            genres.append(_GenreNode(truncate_text(genre, MAX_GENRE_CHARACTERS), leaves))
+    if omitted_count := cluster.size - sum(len(genre.leaves) for genre in genres):
+        genres.append(_GenreNode("…", [f"and {omitted_count:,} more"]))
+    return _ClusterNode(truncate_text(cluster.name, MAX_NAME_CHARACTERS), svg.get_color(cluster.color_index), genres)
 
 
 def _draw_cluster(node: _ClusterNode, angle: float, geometry: _Geometry) -> list[str]:
-    """Return the links, dots and labels of one cluster's subtree, centered on `angle`."""
     label_radius = geometry.cluster_radius - svg.estimate_text_width(node.label, CLUSTER_FONT_SIZE) - 8
     links = [f"M0,0L{_format_point(angle, label_radius)}"]
     dots = [_draw_dot(angle, geometry.cluster_radius, 4.5, node.color)]

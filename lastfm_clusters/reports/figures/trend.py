@@ -7,7 +7,7 @@ from ...analysis.genre_trends import select_trend_series
 from ...analysis.results import ClusteringResult
 from ...text import format_percent
 from ..cluster.summary import list_dated_runs
-from ..formatting import format_attribution, format_number
+from ..formatting import format_attribution, format_number, format_period
 from . import charts, svg
 from .charts import LinearScale
 
@@ -18,6 +18,8 @@ MIN_PLOT_HEIGHT = 300
 MAX_DOTTED_DATES = 40
 # Equal values are drawn this many pixels apart, so that no line hides another.
 TIE_SPACING = 3
+# A line has a neutral color and a dash pattern, because hues identify clusters in the report.
+LINE_STYLES = [(color, dashes) for dashes in ("none", "9 4", "2 4") for color in ("currentColor", svg.GRAY)]
 
 
 class TrendFigure:
@@ -29,12 +31,13 @@ class TrendFigure:
         self._times = [datetime.fromisoformat(timestamp).timestamp() for timestamp, _ in dated_runs]
         history = [result.genre_history[run.snapshot_id] for _, run in dated_runs]
         self._by_plays = all(counts.total_plays for counts in history)
+        self._total = history[-1].total_plays if self._by_plays else len(result.filtered.artists)
         self._series = select_trend_series(history, self._by_plays, result.filtered.tree)
 
     def render_svg(self, width: int) -> str:
         """Return the figure, `width` pixels wide. A single date gives a bar chart of the largest genres."""
         result, times = self._result, self._times
-        unit = f"Share of {result.count_noun}" if self._by_plays else "Artists"
+        unit = f"Share of all {result.count_noun}" if self._by_plays else "Artists"
         format_value = format_percent if self._by_plays else format_number
         subtitle = " to ".join(dict.fromkeys([_format_date(times[0]), _format_date(times[-1])]))
         body: list[str] = []
@@ -42,31 +45,46 @@ class TrendFigure:
             height, subtitle = 0.0, f"{subtitle}. No artist has a genre."
         elif len(times) == 1:
             max_value = max(map(max, self._series.values()))
-            body, height = charts.draw_bar_rows(self._series.items(), max_value, format_value, 0, width)
-            subtitle += f". {unit} of the largest genres. A trend needs a second snapshot."
+            body, height = charts.draw_bar_rows(self._series.items(), max_value, format_value, 0, width, [svg.GRAY])
+            subtitle = format_period(result.period) if result.period else subtitle
+            subtitle += f". {unit} by genre. Genres overlap, and those shown leave out {self._describe_remainder()}."
         else:
             body, height = self._draw_lines(unit, format_value, width)
-            subtitle += ". The genres with the widest range. An artist counts for each of its genres."
-        title = result.title or f"Genres of {result.source} over time"
+            subtitle += ". An artist counts for each of its genres."
+        if self._series:
+            has_changed = any(min(values) < max(values) for values in self._series.values())
+            subtitle += f" Chosen by {'range' if has_changed else 'size'}, skipping vague genres and those that"
+            subtitle += " one subgenre mostly accounts for."
+        title = result.title or f"Genres of {result.source}{' over time' if len(times) > 1 else ''}"
         return svg.render_figure(title, subtitle, body, (width, height), format_attribution(result))
+
+    def _describe_remainder(self) -> str:
+        """Return the share of the snapshot that belongs to none of the plotted genres."""
+        pairs = zip(self._result.filtered.artists, self._result.filtered.matching_genres, strict=True)
+        plays = [artist.plays or 0 for artist, genres in pairs if self._series.keys() & genres]
+        covered, noun = (sum(plays), self._result.count_noun) if self._by_plays else (len(plays), "artists")
+        return f"{format_percent(1 - covered / self._total)} of the {noun}"
 
     def _draw_lines(self, unit: str, format_value: Callable[[float], str], width: int) -> tuple[list[str], float]:
         times, series = self._times, list(self._series.values())
-        labels = charts.SeriesLabels(list(self._series), width)
+        names = [f"{genre} {format_value(values[-1])}" for genre, values in self._series.items()]
+        labels = charts.SeriesLabels(names, width)
         ticks = charts.compute_ticks(0, max(map(max, series)), min_step=0.01 if self._by_plays else 1)
         x_scale = LinearScale(times[0], times[-1], PLOT_LEFT, labels.left)
         top = charts.Y_AXIS_TITLE_HEIGHT
         y_scale = LinearScale(0, ticks[-1], top + max(MIN_PLOT_HEIGHT, labels.height), top)
         body = charts.draw_y_axis(unit, ticks, format_value, x_scale, y_scale)
         body += charts.draw_x_axis("Date (UTC)", _compute_date_ticks(times[0], times[-1]), x_scale, y_scale.start)
-        colors, end_ys = [svg.get_color(index) for index in range(len(series))], []
-        for index, (values, color) in enumerate(zip(series, colors, strict=True)):
+        colors, end_ys = [color for color, _ in LINE_STYLES], []
+        for index, (values, (color, dashes)) in enumerate(zip(series, LINE_STYLES, strict=False)):
             tie_counts = [sum(other[step] == value for other in series[:index]) for step, value in enumerate(values)]
             points = [
                 (x_scale(time), y_scale(value) - TIE_SPACING * tie_count)
                 for time, value, tie_count in zip(times, values, tie_counts, strict=True)
             ]
-            body.append(svg.draw_polyline(points, color, stroke_width=2.4, stroke_linejoin="round"))
+            body.append(
+                svg.draw_polyline(points, color, stroke_width=2.4, stroke_linejoin="round", stroke_dasharray=dashes)
+            )
             dots = points if len(times) <= MAX_DOTTED_DATES else points[-1:]
             body += [svg.create_element("circle", cx=x, cy=y, r=2.8, fill=color) for x, y in dots]
             end_ys.append(points[-1][1])

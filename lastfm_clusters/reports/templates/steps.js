@@ -8,6 +8,8 @@ const MAX_NAMED_POINTS = 400;
 // These are in pixels. The character widths are estimates.
 const LEFT_MARGIN = 54;
 const PLOT_PADDING = 18;
+const SCATTER_VERTICAL_MARGINS = 120;
+const MIN_SCATTER_HEIGHT = 220;
 const TITLE_LINE_HEIGHT = 15;
 const TITLE_CHARACTER_WIDTH = 7.5;
 const NAME_CHARACTER_WIDTH = 6.5;
@@ -105,10 +107,24 @@ function drawAxes(svg, [xTitle, yTitle], getRanges, minXStep) {
   return toPixels;
 }
 
+/** Return the [min, max] of the points and of every centroid, on each axis. */
+function getScatterExtents() {
+  const positions = [...points, ...frames.flatMap(frame => frame.centroids ?? [])];
+  return [0, 1].map(axis => getExtent(positions.map(position => position[axis])));
+}
+
+/** Limit the height of svg to what the points need at an equal scale, so that they fill it. */
+function fitScatterHeight(svg) {
+  if (!data.hasEqualScales) return;
+  const [xSpan, ySpan] = getScatterExtents().map(([min, max]) => max - min);
+  const pointsWidth = svg.getBoundingClientRect().width - LEFT_MARGIN - 2 * PLOT_PADDING;
+  const height = pointsWidth * ySpan / (xSpan || 1) + SCATTER_VERTICAL_MARGINS;
+  svg.style.maxHeight = `${Math.max(MIN_SCATTER_HEIGHT, height)}px`;
+}
+
 /** Return the scatter plot's ranges, if possible at an equal scale so that distances are undistorted. */
 function getScatterRanges(width, height) {
-  const positions = [...points, ...frames.flatMap(frame => frame.centroids ?? [])];
-  const extents = [0, 1].map(axis => getExtent(positions.map(position => position[axis])));
+  const extents = getScatterExtents();
   const sizes = [width, height];
   const scales = extents.map(([min, max], axis) => (max - min) / (sizes[axis] - 2 * PLOT_PADDING));
   const unitsPerPixel = Math.max(...scales) || 1;
@@ -143,16 +159,17 @@ function drawPointNames(layer, positions) {
 /** Draw the scatter plot's axes and layers, and create the markers that showFrame updates. */
 function drawScatterPlot() {
   const svg = getElement("plane");
+  fitScatterHeight(svg);
   toScatterPixels = drawAxes(svg, data.axes, getScatterRanges);
   for (const id of ["spokes", "dots", "names", "trails", "centroids"]) appendSvg(svg, "g", { id });
   const positions = points.map(toScatterPixels);
+  if (pointNames) drawPointNames(getElement("names"), positions);
   const radius = points.length <= SMALL_PLOT_MAX_POINTS ? 4.5 : 2.5;
   pointMarkers = positions.map(([cx, cy], row) => {
     const marker = appendSvg(getElement("dots"), "circle", { cx, cy, r: radius });
     if (pointNames) appendSvg(marker, "title", {}, pointNames[row]);
     return marker;
   });
-  if (pointNames) drawPointNames(getElement("names"), positions);
   centroidMarkers = frames[0].centroids.map((_, label) => {
     const marker = appendSvg(getElement("centroids"), "g");
     appendSvg(marker, "circle", { r: 12, stroke: getClusterColor(label) });
@@ -179,8 +196,10 @@ function drawErrorPlot() {
 
 /** Redraw both plots at their current size. */
 function drawPlots() {
-  drawScatterPlot();
+  // Nothing may measure the layout between creating the markers and showFrame,
+  // or their CSS transitions would start from black, at the origin.
   drawErrorPlot();
+  drawScatterPlot();
   showFrame(frameIndex);
 }
 
