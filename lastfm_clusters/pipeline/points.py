@@ -53,7 +53,7 @@ def write_sweep(
     """Score each k and write choose-k.svg. Return the data's origin, the scores and the notes on the columns."""
     metadata, points = _load_points(context, source, options, point_options)
     sweep = sweep_k(points.dataset, min_k, max_k, options.seed)
-    figure = render_responsive_figure(partial(render_sweep_svg, metadata, sweep, points.column_notes))
+    figure = render_responsive_figure(partial(render_sweep_svg, metadata, sweep, " ".join(points.column_notes)))
     context.write_figure(source, point_options.output_directory, "choose-k.svg", figure)
     return metadata, sweep, points.column_notes
 

@@ -10,7 +10,6 @@ from .templating import render_page
 
 # A steps.html in the output directory is recognized by this title.
 TITLE_PREFIX = "K-Means step by step on"
-DEFAULT_SEARCH_NOTE = "The default search is the K-Means that the other commands run: it keeps the best of many tries."
 SSE_RELATIVE_TOLERANCE = 1e-9
 INITIALIZATIONS = {
     "random": "each centroid is placed on a point that is drawn at random",
@@ -43,7 +42,7 @@ def render_steps_text(metadata: ReportMetadata, trace: LloydTrace) -> str:
 
 def render_steps_page(metadata: ReportMetadata, trace: LloydTrace) -> str:
     """Return steps.html, which animates the trace."""
-    notes = ["Numbered rings are centroids, and dashed lines their trails.", DEFAULT_SEARCH_NOTE]
+    notes = ["Numbered rings are centroids, and dashed lines their trails."]
     if len(trace.input.features) > 2:
         notes.append(
             "The plot shows the first two principal components. K-Means works in all the dimensions, "
@@ -101,7 +100,6 @@ def _describe_relocation(assigned: Frame, relocated: Frame) -> str:
 
 
 def _describe_outcome(trace: LloydTrace) -> str:
-    """Return why the iterations stopped, and how the final error compares with the default search's."""
     last_step = trace.steps[-1]
     iterations = format_count(len(trace.steps), "iteration")
     if not last_step.reassigned_count or not last_step.movement:

@@ -40,8 +40,7 @@ def render_comparison_svg(comparison: Comparison, width: int) -> str:
     if dates:
         subtitle += f" Fetched {' and '.join(dates)}."
     title = " beside ".join(map(format_source_name, comparison.metadata))
-    footer = format_attribution(*comparison.metadata)
-    return svg.render_figure(title, subtitle, body, (width, height), footer)
+    return svg.render_figure(title, subtitle, body, (width, height), format_attribution(*comparison.metadata))
 
 
 def _draw_back_to_back_bars(
@@ -99,6 +98,5 @@ def _draw_paired_bars(
 
 
 def _prepare_rows(rows: Iterable[_Row]) -> list[_Row]:
-    """Truncate the labels, and sort the rows by the first source's lead over the second."""
     truncated = [row._replace(label=truncate_text(row.label, MAX_LABEL_CHARACTERS)) for row in rows]
     return sorted(truncated, key=lambda row: row.shares[1] - row.shares[0])

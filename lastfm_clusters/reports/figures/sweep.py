@@ -1,7 +1,5 @@
 """choose-k.svg: the squared error and the silhouette of each k."""
 
-from collections.abc import Sequence
-
 from ...analysis.results import ReportMetadata
 from ...kmeans.metrics import Sweep
 from ..formatting import describe_provenance, format_attribution, format_number
@@ -19,7 +17,7 @@ SUGGESTED_COLOR = svg.get_color(4)
 ELBOW_COLOR = svg.get_color(2)
 
 
-def render_sweep_svg(metadata: ReportMetadata, sweep: Sweep, column_notes: Sequence[str], width: int) -> str:
+def render_sweep_svg(metadata: ReportMetadata, sweep: Sweep, column_note: str, width: int) -> str:
     """Return a figure with a panel for each metric, which marks the elbow and the suggested k."""
     panels = {
         "Squared error (lower is tighter)": {score.k: score.sse for score in sweep.scores},
@@ -50,5 +48,5 @@ def render_sweep_svg(metadata: ReportMetadata, sweep: Sweep, column_notes: Seque
         top += PANEL_HEIGHT + PANEL_SPACING
     size = (width, top - PANEL_SPACING + charts.X_AXIS_HEIGHT)
     # The attribution of a source without a service repeats its note.
-    footer = " ".join(dict.fromkeys([*column_notes, *describe_provenance(metadata), format_attribution(metadata)]))
-    return svg.render_figure(f"Choosing k for {metadata.source}", describe_sweep(sweep), body, size, footer)
+    footer = " ".join(dict.fromkeys([column_note, *describe_provenance(metadata), format_attribution(metadata)]))
+    return svg.render_figure(f"Choosing k for {metadata.source}", describe_sweep(sweep), body, size, footer.strip())

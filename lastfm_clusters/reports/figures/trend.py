@@ -39,7 +39,7 @@ class TrendFigure:
         result, times = self._result, self._times
         unit = f"Share of all {result.count_noun}" if self._by_plays else "Artists"
         format_value = format_percent if self._by_plays else format_number
-        subtitle = " to ".join(dict.fromkeys([_format_date(times[0]), _format_date(times[-1])]))
+        subtitle = " to ".join(dict.fromkeys(f"{datetime.fromtimestamp(times[end], UTC):%Y-%m-%d}" for end in (0, -1)))
         body: list[str] = []
         if not self._series:
             height, subtitle = 0.0, f"{subtitle}. No artist has a genre."
@@ -47,7 +47,7 @@ class TrendFigure:
             max_value = max(map(max, self._series.values()))
             body, height = charts.draw_bar_rows(self._series.items(), max_value, format_value, 0, width, [svg.GRAY])
             subtitle = format_period(result.period) if result.period else subtitle
-            subtitle += f". {unit} by genre. Genres overlap, and those shown leave out {self._describe_remainder()}."
+            subtitle += f". {unit} by genre. Genres overlap, and these leave out {self._describe_omitted_share()}."
         else:
             body, height = self._draw_lines(unit, format_value, width)
             subtitle += ". An artist counts for each of its genres."
@@ -58,8 +58,7 @@ class TrendFigure:
         title = result.title or f"Genres of {result.source}{' over time' if len(times) > 1 else ''}"
         return svg.render_figure(title, subtitle, body, (width, height), format_attribution(result))
 
-    def _describe_remainder(self) -> str:
-        """Return the share of the snapshot that belongs to none of the plotted genres."""
+    def _describe_omitted_share(self) -> str:
         pairs = zip(self._result.filtered.artists, self._result.filtered.matching_genres, strict=True)
         plays = [artist.plays or 0 for artist, genres in pairs if self._series.keys() & genres]
         covered, noun = (sum(plays), self._result.count_noun) if self._by_plays else (len(plays), "artists")
@@ -89,10 +88,6 @@ class TrendFigure:
             body += [svg.create_element("circle", cx=x, cy=y, r=2.8, fill=color) for x, y in dots]
             end_ys.append(points[-1][1])
         return body + labels.draw_labels(end_ys, colors, y_scale), y_scale.start + charts.X_AXIS_HEIGHT
-
-
-def _format_date(time: float) -> str:
-    return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d}"
 
 
 def _compute_date_ticks(start: float, end: float) -> dict[float, str]:

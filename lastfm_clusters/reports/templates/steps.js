@@ -287,7 +287,8 @@ function handleKeyDown({ key, target }) {
 }
 
 getElement("subtitle").textContent = data.subtitle;
-getElement("notes").textContent = `${data.notes} The arrow keys step too.`;
+getElement("notes").textContent = `${data.notes} The default search is the K-Means that the other commands run: `
+  + "it keeps the best of many tries. The arrow keys step too.";
 getElement("previous").onclick = () => stepFrame(-1);
 getElement("next").onclick = () => stepFrame(1);
 getElement("play").onclick = () => (playbackTimer ? pausePlayback() : playNextFrame());
