@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -82,9 +82,13 @@ class TagCache:
         return self.fresh_since <= received_at <= time.time()
 
 
-def evict_entries(connection: sqlite3.Connection, referenced_keys: set[tuple[str, str]], cutoff: float) -> None:
-    """Delete the entries received before `cutoff`, except those whose service and key are in `referenced_keys`."""
-    rows = connection.execute("SELECT service, method, key FROM tag_lookups WHERE received_at < ?", [cutoff])
+def evict_entries(
+    connection: sqlite3.Connection, collect_keys: Callable[[], set[tuple[str, str]]], cutoff: float
+) -> None:
+    """Delete the entries received before `cutoff`, except those whose service and key `collect_keys` returns."""
+    rows = connection.execute("SELECT service, method, key FROM tag_lookups WHERE received_at < ?", [cutoff]).fetchall()
+    # Collecting reads a snapshot of every source, and most fetches find nothing expired.
+    referenced_keys = collect_keys() if rows else set()
     connection.executemany(_DELETE_ENTRY, [row for row in rows if (row[0], row[2]) not in referenced_keys])
     TagListTable(connection).delete_unreferenced()
 

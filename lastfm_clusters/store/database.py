@@ -68,7 +68,7 @@ class Store:
     def evict_cache(self, keep_recent: bool = True) -> None:
         """Delete the cache entries that no latest snapshot needs, with `keep_recent` only the expired ones."""
         cutoff = time.time() - RETENTION_SECONDS if keep_recent else math.inf
-        evict_entries(self._connection, self.snapshots.collect_cache_keys(), cutoff)
+        evict_entries(self._connection, self.snapshots.collect_cache_keys, cutoff)
 
     def get_used_bytes(self) -> int:
         """Return the size of the file without its free pages."""

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice, repeat
+from itertools import chain, islice, repeat
 from operator import attrgetter
 from types import NoneType
 from typing import Any
@@ -114,14 +114,17 @@ def get_field_name(key: str) -> str:
 
 
 def _get_column(path: Sequence[str], values: list[Any]) -> list[str]:
-    """Return `_get_cell` of each of `values`. A column of one type is processed in C."""
+    """Return `_get_cell` of each of `values`. A column of one type is processed at once, which is faster."""
     if path and values and isinstance(values[0], Struct):
         return _get_column(path[1:], list(map(attrgetter(get_field_name(path[0])), values)))
     types = set(map(type, values))
-    if types == {NoneType}:
+    if types <= {NoneType}:
         return [""] * len(values)
-    if path and types == {dict}:
-        return _get_column(path[1:], list(map(dict.get, values, repeat(path[0]))))
+    if path and types <= {dict, NoneType}:
+        return _get_column(path[1:], [value.get(path[0]) if value else None for value in values])
+    if types <= {list, NoneType} and list not in map(type, items := list(chain(*filter(None, values)))):
+        cells = iter(_get_column(path, items))
+        return [LIST_SEPARATOR.join(islice(cells, len(value))) if value else "" for value in values]
     if not path and types <= {str, int, bool}:
         return values if types == {str} else list(map(str, values))
     return list(map(_get_cell, repeat(path), values))

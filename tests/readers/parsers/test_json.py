@@ -4,9 +4,12 @@ import json
 from collections import Counter
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from lastfm_clusters.exceptions import InputError
 from lastfm_clusters.readers.input_file import InputFile
+from lastfm_clusters.readers.parsers.table import RecordTable
 from lastfm_clusters.readers.source import detect_table
 from tests.readers.helpers import join_lines, parse_artists, parse_play_counts, write_input
 
@@ -59,3 +62,16 @@ def test_syntax_error_far_into_a_file_names_its_line():
 def test_array_after_the_records_is_not_read_as_their_continuation():
     tracks, banned = ([{"artist": name, "track": str(n), "uri": "u"} for n in range(6000)] for name in ("Low", "Yes"))
     assert parse_play_counts(json.dumps({"tracks": tracks, "bannedTracks": banned})) == {"Low": 6000}
+
+
+JSON_VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.sampled_from(["", "Low"]),
+    lambda children: st.lists(children, max_size=2) | st.dictionaries(st.sampled_from("ab"), children),
+    max_leaves=5,
+)
+
+
+@given(st.lists(JSON_VALUES, max_size=3), st.sampled_from(["a", "a.b", "a.b.a"]))
+def test_column_equals_the_cells_of_its_rows(values, key):
+    table, rows = RecordTable(None, None, [], None), [{"a": value} for value in values]
+    assert table.make_column_getter(key)(rows) == list(map(table.make_getter(key), rows))
