@@ -1,6 +1,7 @@
 """Clustering one snapshot as the next run of a history, so that cluster ids and colors persist."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -144,13 +145,14 @@ def match_clusters(
     np.add.at(overlap, (labels[was_clustered], previous_labels[was_clustered]), 1)
     smaller_sizes = np.minimum.outer(overlap.sum(axis=1), overlap.sum(axis=0))
     overlap[overlap < MIN_OVERLAP_FRACTION * smaller_sizes] = 0
-    rows = np.flatnonzero(overlap.any(axis=1))
+    rows: Any = np.flatnonzero(overlap.any(axis=1))
     columns = overlap[rows].argmax(axis=1)
-    # The greedy matching is optimal if it has no conflicts, which avoids the slow scipy.optimize import.
+    # The greedy matching is optimal if it has no conflicts, which avoids a slow import. scipy.optimize's is slower.
     if len(set(columns.tolist())) < len(columns):
-        from scipy.optimize import linear_sum_assignment
+        from scipy.sparse import csgraph, csr_array
 
-        rows, columns = linear_sum_assignment(overlap, maximize=True)
+        # Adding 1 makes every pair an edge, so that a full matching exists.
+        rows, columns = csgraph.min_weight_full_bipartite_matching(csr_array(overlap + 1), maximize=True)
     return {
         label: previous_clusters[previous_label]
         for label, previous_label in zip(rows.tolist(), columns.tolist(), strict=True)

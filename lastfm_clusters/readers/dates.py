@@ -30,7 +30,10 @@ _SECONDS_PER_DAY = 86_400
 _MIN_UNIX_SECONDS, _MAX_UNIX_SECONDS = 10**8, 5 * 10**9
 _MIN_SPREADSHEET_DAY, _MAX_SPREADSHEET_DAY = 20_000, 80_000
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
-_TIME_SUFFIX = re.compile(r"[ T]\d\d?:\d\d[:.\d]*(?:[ \u202f]?[AaPp][Mm])?(?: ?(?:Z|UTC|GMT|\+00:?00))?$", re.MULTILINE)
+# The possessive quantifiers and the leading "Z" alternative nearly halve the time for ISO dates.
+_TIME_SUFFIX = re.compile(
+    r"(?m)[ T][0-9][0-9]?+:[0-9][0-9][:.0-9]*+(?:Z|(?:[ \u202f]?[AaPp][Mm])?(?: ?(?:Z|UTC|GMT|\+00:?00))?)$"
+)
 _MIDNIGHT = re.compile(r"[ T](00?:00[:.0]*(?![:.\d])|12:00[:.0]*\s?[Aa][Mm])")
 _MONTH_NAME = re.compile("[A-Za-z]{3}")
 _YEAR_FIRST_FORMATS = ("%Y %m %d", "%Y%m%d")

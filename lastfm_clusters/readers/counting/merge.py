@@ -76,7 +76,8 @@ def count_plays(
         period_plays = counts.by_period[period]
         for entry, row_count in row_counts.items():
             for _, item in get_items(entry):
-                period_plays[item] += row_count * entry.plays
+                # A Counter's `+=` calls Python code for each new key.
+                period_plays[item] = period_plays.get(item, 0) + row_count * entry.plays
     return counts
 
 

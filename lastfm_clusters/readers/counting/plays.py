@@ -36,9 +36,9 @@ def count_artists(tables: Sequence[Table], summary: ReadSummary) -> list[Artist]
     # A play counts once in the source's total: for its first artist.
     source_plays = Counter[str | None]()
     for month in sorted(counts.by_period, key=lambda month: month or ""):
-        for (name, is_first), plays in counts.by_period[month].items():
+        source_plays[month] = sum(plays for (_, is_first), plays in counts.by_period[month].items() if is_first)
+        for (name, _), plays in counts.by_period[month].items():
             totals[name] += plays
-            source_plays[month] += plays * is_first
             if month and plays:
                 monthly_plays[name][month] = monthly_plays[name].get(month, 0) + plays
     if any(format.plays_key for format in formats) and _has_total_row(totals):
