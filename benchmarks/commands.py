@@ -15,16 +15,14 @@ from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
-import pandas as pd
-
 import lastfm_clusters as lc
-from lastfm_clusters.estimator import GenreVectorizer
 from tests.factories import make_genre_table
 from tests.fake_server import FakeServer
+from tests.integration.files import write_audio_file
 
 ARTIST_COUNTS = (100, 1000, 10_000)
 PLAYS_PER_ARTIST = 50
-LLOYD_ITERATIONS = 2
+FILES_PER_ARTIST = 2
 CLI_COMMAND = [sys.executable, "-m", "lastfm_clusters"]
 
 
@@ -80,25 +78,41 @@ def write_spotify_zip(path, names):
     return str(path)
 
 
+def write_music_directory(directory, names):
+    """Write tagged WAV files for each of `names`, and return the directory's path."""
+    for index, name in enumerate(names * FILES_PER_ARTIST):
+        write_audio_file(directory / str(index % 100) / f"{index}.wav", name, f"Track {index}", "Rock", byte_count=160)
+    return str(directory)
+
+
+def write_long_list(path, names):
+    """Write play counts for `names` and for twice as many less played artists, and return the path."""
+    all_names = [*names, *(f"Unheard {index}" for index in range(2 * len(names)))]
+    path.write_text("artist,plays\n" + "".join(f"{name},{len(all_names) - n}\n" for n, name in enumerate(all_names)))
+    return str(path)
+
+
 def measure_commands(artist_count):
     """Return each command's duration in seconds for `artist_count` artists, by label."""
     table = make_genre_table(artist_count * 21 // 20, seed=artist_count + 1)
-    names = list(table)
-    tag_dicts = {name: table[name] for name in names[:artist_count]}
-    tag_rows = [(name, *item) for name, tags in tag_dicts.items() for item in tags.items()]
-    frame = pd.DataFrame(tag_rows, columns=["artist", "tag", "weight"])
-    fit_lloyd = partial(lc.fit, list(tag_dicts.values()), 7, algorithm="lloyd", max_iterations=LLOYD_ITERATIONS)
+    names = list(table)[:artist_count]
+    limit = f"--limit={artist_count}"
     with create_environment(table) as (server, data_directory):
-        export = write_spotify_zip(data_directory.with_name("export.zip"), names[:artist_count])
-        durations = {
-            "fetch, nothing cached": measure_seconds([*CLI_COMMAND, "fetch", f"--limit={artist_count}"], run_count=1)
-        }
+        export = write_spotify_zip(data_directory.with_name("export.zip"), names)
+        music = write_music_directory(data_directory.with_name("music"), names)
+        long_list = write_long_list(data_directory.with_name("list.csv"), names)
+        server.scrobbles = [(int(time.time()) - index * 10**8 // len(names), name) for index, name in enumerate(names)]
+        durations = {"fetch, nothing cached": measure_seconds([*CLI_COMMAND, "fetch", limit], run_count=1)}
         restore = back_up_directory(data_directory)
         for name, job in {
-            "fetch, all cached": [*CLI_COMMAND, "fetch"],
-            "make fetch, all cached": ["make", "fetch"],
-            "lc.fetch(), all cached": lc.fetch,
-            "fetch ZIP, all cached": [*CLI_COMMAND, "fetch", export],
+            "fetch": [*CLI_COMMAND, "fetch"],
+            "make fetch": ["make", "fetch"],
+            "lc.fetch()": lc.fetch,
+            "fetch ZIP": [*CLI_COMMAND, "fetch", export],
+            "fetch MUSIC": [*CLI_COMMAND, "fetch", music],
+            "lc.fetch(MUSIC)": partial(lc.fetch, music),
+            "fetch LIST --limit": [*CLI_COMMAND, "fetch", long_list, limit],
+            "fetch user:NAME:history": [*CLI_COMMAND, "fetch", "user:ann:history", limit],
             "cluster": [*CLI_COMMAND, "cluster"],
             "make cluster": ["make", "cluster"],
             "lc.cluster()": lc.cluster,
@@ -107,29 +121,14 @@ def measure_commands(artist_count):
         for job in (["cluster"], ["refresh", export]):
             measure_seconds([*CLI_COMMAND, *job], run_count=1)
         restore = back_up_directory(data_directory)
-        server.chart = names[-artist_count:]
+        server.chart = list(table)[-artist_count:]
         durations["refresh, 5% new"] = measure_seconds([*CLI_COMMAND, "refresh"], restore)
-        durations["make refresh, 5% new"] = measure_seconds(["make", "refresh"], restore)
         for name, job in {
-            "changes": [*CLI_COMMAND, "changes"],
-            "explain": [*CLI_COMMAND, "explain", names[artist_count // 2]],
-            "timeline ZIP": [*CLI_COMMAND, "timeline", export],
-            "lc.timeline(ZIP)": partial(lc.timeline, export),
-            "playlists ZIP": [*CLI_COMMAND, "playlists", export],
-            "make playlists ZIP": ["make", "playlists", f"SOURCE={export}"],
-            "lc.playlists(ZIP)": partial(lc.playlists, export),
-            "cluster ZIP": [*CLI_COMMAND, "cluster", export],
             "cluster ZIP --period": [*CLI_COMMAND, "cluster", export, "--period=2024"],
-            "compare ZIP chart": [*CLI_COMMAND, "compare", export, "chart"],
-            "lc.compare(ZIP, 'chart')": partial(lc.compare, export, "chart"),
-            "lc.cluster(dict)": partial(lc.cluster, tag_dicts),
-            "lc.cluster(DataFrame)": partial(lc.cluster, frame),
-            "GenreVectorizer().fit_transform": partial(GenreVectorizer().fit_transform, tag_dicts),
-            "lc.fit(algorithm='lloyd')": fit_lloyd,
-            "lc.fit(algorithm='lloyd', distance=function)": partial(fit_lloyd, distance=lc.euclidean_distance),
+            "timeline ZIP": [*CLI_COMMAND, "timeline", export],
+            "playlists ZIP": [*CLI_COMMAND, "playlists", export],
+            "make playlists ZIP --split": ["make", "playlists", f"SOURCE={export}", "ARGS=--split=200"],
             "choose-k": [*CLI_COMMAND, "choose-k"],
-            "steps chart": [*CLI_COMMAND, "steps", "chart"],
-            "status": [*CLI_COMMAND, "status"],
         }.items():
             durations[name] = measure_seconds(job)
     return durations

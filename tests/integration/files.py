@@ -18,12 +18,12 @@ def write_file(name, content):
     return Path(name)
 
 
-def write_audio_file(name, artist, title, genre):
-    """Write a WAV file with two seconds of silence and these tags."""
+def write_audio_file(name, artist, title, genre, byte_count=32_000):
+    """Write a WAV file with these tags and `byte_count` bytes of silence, by default two seconds."""
     path = write_file(name, b"")
     with wave.open(str(path), "wb") as audio:
         audio.setparams((1, 2, 8000, 0, "NONE", ""))
-        audio.writeframes(bytes(32_000))
+        audio.writeframes(bytes(byte_count))
     tagged = WAVE(path)
     tagged.add_tags()
     for frame, text in ((TPE1, artist), (TIT2, title), (TCON, genre)):

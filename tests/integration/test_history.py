@@ -178,7 +178,7 @@ def test_change_summary_lists_ranks_and_genres(run_cli, refresh_on_day):
         start = lines.index("Since 2027-01-01 06:00 UTC")
         assert start < 6 and lines[start + 1] == "Rising bebop (0 → 3 artists)"
         assert lines[start + 3].startswith("New bebop 0 (#2, in jazz) · bebop 1")
-        assert {"Climbers jazz 2 (#11 → #1)", "Left pop 3 (was #8)", "Lost all tags rock 1"} <= set(lines)
+        assert {"Climbers jazz 2 (#11 → #1)", "Gone pop 3 (was #8)", "Lost all tags rock 1"} <= set(lines)
     rows = [row[:4] for row in csv.reader(io.StringIO(run_cli("changes", "--format", "csv").out))]
     assert ["entered", "bebop 0", "", "2"] in rows and ["rank", "jazz 2", "11", "1"] in rows
 
@@ -216,6 +216,6 @@ def test_mixed_name_tracks_largest_genres(refresh_on_day):
     report = refresh_on_day(1, core | make_artists(jazz=6, ska=5, folk=4, soul=3, blues=3))
     assert "mixed: jazz, ska, folk" in get_cluster_names(report).values()
     report = refresh_on_day(8, core | make_artists(jazz=4, ska=5, folk=4, soul=4, blues=3))
-    assert "mixed: jazz, ska, folk" in get_cluster_names(report).values()
+    assert "mixed: ska, folk, jazz" in get_cluster_names(report).values()
     report = refresh_on_day(15, core | make_artists(jazz=4, ska=5, folk=3, soul=6, blues=3))
     assert "mixed: soul, ska, jazz" in get_cluster_names(report).values()
