@@ -113,14 +113,25 @@ def test_command_examples_run(run_cli, downloads):
 
 
 def test_listener_tutorial_runs_without_api_key(run_cli, downloads, keyless_server):
-    assert run_examples(run_cli, read_page("your-music.md")) == 13
+    run_examples(run_cli, read_page("groups.md") + read_page("your-music.md"))
     (directory,) = Path("data").glob("file.my-spotify*")
     artists = get_artists(json.loads((directory / "report.json").read_bytes()))
     assert artists["The Beatles"]["plays"] == 2 and artists["Rain Sounds for Sleeping"]["reason"] == "skipped"
     assert "reason" not in artists["Our Garage Band"]
     assert json.loads(Path("my-2026/report.json").read_bytes())["period"] == {"from": "2026-01-01", "to": "2026-12-31"}
-    assert len(json.loads(Path("playlists/playlists.json").read_bytes())["playlists"]) >= 12
     assert {"timeline.svg", "compare.svg"} < {path.name for path in directory.iterdir()}
+
+
+def test_playlist_examples_run_without_api_key(run_cli, downloads, keyless_server):
+    run_examples(run_cli, read_page("playlists.md"))
+    assert len(list(Path("data").glob("file.liked-songs*/playlists/*.txt"))) >= 7
+    (playlist,) = Path("Music/Playlists").glob("*.m3u8")
+    assert "../a.wav" in playlist.read_text("utf-8").splitlines()
+
+
+def test_readme_images_exist():
+    images = re.findall('<img src="([^"]+)"', (PROJECT_ROOT / "README.md").read_text("utf-8"))
+    assert images and all((PROJECT_ROOT / image).is_file() for image in images)
 
 
 @pytest.mark.parametrize("example", find_code_blocks(read_page("library.md") + read_page("algorithm.md"), "python"))

@@ -7,6 +7,7 @@ from ..arrays import FloatArray, IntArray, split_range
 from .objective import ClusterSums, Partition, Problem
 
 MAX_PASSES = 300
+# A refinement is abandoned if this many more passes at the current gain could not reach its target SSE.
 MAX_PASSES_TO_TARGET = 12
 # The new clusters share CANDIDATE_BUDGET candidate points, but each gets at least MIN_CANDIDATES.
 CANDIDATE_BUDGET = 16

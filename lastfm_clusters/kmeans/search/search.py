@@ -88,6 +88,7 @@ def refine_from_labels(problem: Problem, labels: IntArray, k: int, seed: int) ->
 
 
 def _get_max_rounds(problem: Problem, k: int) -> int:
+    """Return the search's budget in rounds. A limit in seconds would make the result depend on the machine."""
     # A sparse tag table needs more rounds for a large k, and its passes are cheap.
     base_rounds = min(2 + k // 25 * (2 if isinstance(problem.terms, Sparse) else 1), 8)
     pass_cost = problem.terms.product_cost + PASS_COST_PER_POINT * len(problem)
