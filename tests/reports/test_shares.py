@@ -35,7 +35,7 @@ def test_overview_shares_are_of_all_plays(report_directory):
 
 def test_timeline_shares_equal_overview_shares(run_cli, report_directory):
     assert re.search(r"2024-05 +30% +10% +60%", run_cli("timeline", "mine.csv", "--out", "out").out)
-    assert "left out" in (report_directory / "timeline.svg").read_text()
+    assert "left out: artists in no cluster" in (report_directory / "timeline.svg").read_text()
     assert run_cli.json("timeline", "mine.csv")["periods"][0]["plays"] == 20
 
 

@@ -78,7 +78,7 @@ def _build_bands(timeline: Timeline) -> list[_Band]:
         if bands[index].color == bands[index - 1].color:
             neighbor_colors = {band.color for band in bands[index - 1 : index + 2]}
             bands[index] = bands[index]._replace(color=next(c for c in svg.PALETTE[::-1] if c not in neighbor_colors))
-    left_out = _Band(f"{UNCLUSTERED_LABEL}: artists in no group", svg.GRAY, [period.unclustered for period in periods])
+    left_out = _Band(f"{UNCLUSTERED_LABEL}: artists in no cluster", svg.GRAY, [item.unclustered for item in periods])
     return [*bands, left_out] if any(left_out.plays) else bands
 
 
