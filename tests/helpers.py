@@ -1,8 +1,12 @@
 """Helpers that start the CLI and read its JSON reports."""
 
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 PROJECT_ROOT = Path(__file__).parent.parent
 
@@ -27,3 +31,14 @@ def get_artists(report):
 def get_cluster_names(report):
     """Return each cluster's name, by ID."""
     return {cluster["id"]: cluster["name"] for cluster in report["clusters"]}
+
+
+def find_browser(*executables):
+    """Return the first executable on PATH. Without one, skip the test, or fail if REQUIRE_BROWSER is set."""
+    for executable in executables:
+        if path := shutil.which(executable):
+            return path
+    message = f"{executables[0]} is not installed"
+    if os.environ.get("REQUIRE_BROWSER"):
+        pytest.fail(message)
+    pytest.skip(message)

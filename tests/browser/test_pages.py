@@ -2,9 +2,7 @@
 
 import io
 import math
-import os
 import re
-import shutil
 import socket
 import struct
 import sys
@@ -13,14 +11,14 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from pypdf import PdfReader
 
 import lastfm_clusters
 from lastfm_clusters.names import get_search_key
 from tests.factories import exclude_prefix, make_artists, make_genre_table, make_tag_table, write_tag_table
 from tests.fake_server import make_mbid
-from tests.helpers import get_cluster_ids
+from tests.helpers import find_browser, get_cluster_ids
 
 HTML_INJECTION = "</script><!--<img src=x onerror=alert(1)>&amp;$title"
 PHONE_OPTIONS = {"viewport": {"width": 360, "height": 700}, "has_touch": True}
@@ -42,17 +40,6 @@ FIND_OVERLAPS_SCRIPT = """labels => labels.flatMap(label => {
             .some(point => point.x > x && point.x < x + width && point.y > y && point.y < y + height);
     }).map(other => [label.textContent, other.textContent]);
 })"""
-# Records the position and size of each text drawn on a canvas since it was last cleared.
-CANVAS_SPY_SCRIPT = """
-const { fillText, clearRect } = CanvasRenderingContext2D.prototype;
-Object.assign(CanvasRenderingContext2D.prototype, {
-    clearRect(...rectangle) { window.drawnTexts = {}; clearRect.apply(this, rectangle); },
-    fillText(text, x, y) {
-        const font_size = parseFloat(this.font.match(/[\\d.]+px/));
-        drawnTexts[text] = { x, y, font_size, width: this.measureText(text).width };
-        fillText.call(this, text, x, y);
-    },
-});"""
 # Records the bounding box of each text drawn on the image's canvas, which is not in the document.
 IMAGE_SPY_SCRIPT = """() => {
     window.imageTexts = [];
@@ -70,43 +57,6 @@ IS_TOPMOST_SCRIPT = """element => {
 }"""
 GET_FONT_SIZES_SCRIPT = """elements => elements.map(element => parseFloat(getComputedStyle(element).fontSize)
     * Math.hypot(element.getScreenCTM().a, element.getScreenCTM().b))"""
-
-
-def find_browser(*executables):
-    """Return the first executable on PATH. Without one, skip the test, or fail if REQUIRE_BROWSER is set."""
-    for executable in executables:
-        if path := shutil.which(executable):
-            return path
-    message = f"{executables[0]} is not installed"
-    if os.environ.get("REQUIRE_BROWSER"):
-        pytest.fail(message)
-    pytest.skip(message)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = find_browser("chromium", "chromium-browser", "google-chrome")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path) as launched:
-        yield launched
-
-
-@pytest.fixture
-def open_page(browser):
-    """Provide a function that opens a file offline, and fail the test on any JavaScript error."""
-    page_errors = []
-
-    def open_file(path, fragment="", **options):
-        page = browser.new_context(offline=True, **options).new_page()
-        page.on("pageerror", lambda error: page_errors.append(error))
-        page.add_init_script(CANVAS_SPY_SCRIPT)
-        page.goto(Path(path).resolve().as_uri() + fragment)
-        assert page.evaluate("performance.getEntriesByType('resource').length") == 0
-        return page
-
-    yield open_file
-    for context in browser.contexts:
-        context.close()
-    assert not page_errors
 
 
 @pytest.fixture

@@ -2,8 +2,6 @@
 
 import pytest
 
-from tests.browser.test_pages import browser, open_page  # noqa: F401
-
 RESIZE_SCRIPT = """() => {
     dispatchEvent(new Event("resize"));
     return getComputedStyle(document.querySelector("#dots circle")).fill;
@@ -11,7 +9,7 @@ RESIZE_SCRIPT = """() => {
 
 
 @pytest.mark.parametrize(("width", "height"), [(390, 844), (844, 390)])
-def test_points_fill_the_plot_and_keep_colors_on_resize(run_cli, open_page, width, height):  # noqa: F811
+def test_points_fill_the_plot_and_keep_colors_on_resize(run_cli, open_page, width, height):
     run_cli("steps", "--out", "out")
     page = open_page("out/steps.html", viewport={"width": width, "height": height})
     dots, plot = page.locator("#dots").bounding_box(), page.locator("#plane").bounding_box()
