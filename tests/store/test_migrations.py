@@ -13,8 +13,10 @@ import subprocess
 import sys
 import zlib
 from contextlib import closing
+from datetime import UTC, datetime
 from pathlib import Path
 
+import feedparser
 import pytest
 
 from lastfm_clusters.store.database import open_store
@@ -195,7 +197,7 @@ def test_migration_on_full_disk_keeps_old_format(run_cli, version, max_file_size
     assert "snapshots since" in run_cli("status").out
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
 def test_migrated_schema_equals_new_schema(version):
     query = """
         SELECT m.name, c.name, c.type, c."notnull", c.dflt_value, c.pk
@@ -277,3 +279,36 @@ def test_format_2_store_opens_with_all_data(run_cli, server, set_clock):
     set_clock(9)
     Path("plays.csv").write_text("Wer,Wann\nOwl,2026-01-05\nOwl,2026-01-06\nNewt,2026-02-07\nWren,2026-02-08\n")
     assert "--limit looks up the first 2" in run_cli("fetch", "plays.csv").err and not server.requests
+
+
+def test_format_4_store_opens_with_all_data(run_cli, server, set_clock):
+    """The fixture has two weeks of a chart, LIMITED_PLAYS with --limit 3, and a user's history, all with -k 2."""
+    install_fixture_store(4)
+    set_clock(9)
+    report = run_cli.json("cluster", "chart", "-k", 2)
+    assert get_cluster_ids(report) == {"Owl": 1, "Wren": 1, "Ékho": 2, "Newt": 2}
+    assert (report["changes"]["entered"], report["changes"]["left"]) == (["Newt"], ["Lark"])
+
+    report = run_cli.json("cluster", "plays.csv", "-k", 2)
+    assert report["total_plays"] == 27 and set(get_cluster_ids(report)) == {"Owl", "Earth, Wind & Fire", "Ékho"}
+    reasons = {artist["name"]: artist["reason"] for artist in report["unclustered"]}
+    assert reasons == {"Newt": "beyond limit", "Wren": "beyond limit"}
+
+    periods = run_cli.json("timeline", "user:example:history")["periods"]
+    assert [(period["period"], period["plays"]) for period in periods] == [("2026-11", 3), ("2026-12", 2)]
+    # November is stored and final, so the fetch does not see this play.
+    server.scrobbles = [(int(datetime(2026, 11, 1, tzinfo=UTC).timestamp()), "Lark")]
+    report = run_cli.json("refresh", "user:example:history", "-k", 2)
+    assert {name: artist["plays"] for name, artist in get_artists(report).items()} == {"Owl": 2, "Newt": 1}
+    assert not server.pop_requested_artists()
+
+
+def test_format_4_feed_entries_are_read_from_the_store(run_cli):
+    install_fixture_store(4)
+    # An entry that was built again would have the cluster name that this correction gives.
+    Path("corrections.toml").write_text('[tags]\n"Newt" = ["polka"]\n"Ékho" = ["polka"]\n', "utf-8")
+    run_cli("cluster", "chart", "-k", 2)
+    latest, first = feedparser.parse("data/chart/feed.xml").entries
+    assert (first.updated, latest.updated) == ("2027-01-01T06:00:00Z", "2027-01-08T06:00:00Z")
+    assert "Newt (#1, in jazz)" in latest.summary and "Lark (was #3)" in latest.summary
+    assert "3 artists" in first.summary
