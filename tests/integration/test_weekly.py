@@ -48,6 +48,7 @@ def test_feed_entries_are_stable_but_for_a_skipped_artist(refresh_weeks):
     earlier = read_entries()
     assert [title for _, title, _ in earlier] == ["chart, 2027-01-15", "chart, 2027-01-08", "chart, 2027-01-01"]
     assert "dub 1 (#2" in earlier[0][2] and "rock 28" in earlier[0][2]
+    assert earlier[0][2].startswith("<h3>Since 2027-01-08</h3>")
     refresh_weeks(3)
     assert read_entries()[1:] == earlier
     write_file("data/corrections.toml", 'skip = ["dub 1", "rock 28"]')

@@ -35,7 +35,7 @@ def build_feed_entry(result: ClusteringResult) -> FeedEntry:
                 if section.label not in OMITTED_LABELS
             ],
         }
-        for block in (build_change_blocks(result) if result.changes else [first_block])
+        for block in (build_change_blocks(result, is_brief=True) if result.changes else [first_block])
     ]
     first_seen = result.history[-1].first_seen
     title = format_source_name(result) if result.period else f"{result.source}, {first_seen[:10]}"
