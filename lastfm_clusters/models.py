@@ -157,17 +157,6 @@ def pluralize_count_unit(count_unit: str) -> str:
     return f"{count_unit.removesuffix(' credit')}s"
 
 
-class Appearance(NamedTuple):
-    """A summary of the snapshots of one source that contain an artist. `name` is the latest spelling."""
-
-    name: str
-    first_snapshot_id: int
-    last_snapshot_id: int
-    peak_rank: int | None
-    last_rank: int | None
-    snapshot_count: int
-
-
 class GenreTotal(NamedTuple):
     """The number of a snapshot's artists in one genre, and their plays."""
 
@@ -189,7 +178,7 @@ class SnapshotGenreCounts(NamedTuple):
 
 
 class ChartRun(NamedTuple):
-    """An artist's time in a source: its first and last day, best and last rank, and number of snapshots."""
+    """An artist's time in a source: its latest spelling, first and last day, best and last rank, and snapshots."""
 
     name: str
     first: str
@@ -197,6 +186,7 @@ class ChartRun(NamedTuple):
     peak: int | None
     last_rank: int | None
     snapshots: int
+    first_snapshot_id: int
     has_left: bool
 
 

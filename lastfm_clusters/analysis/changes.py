@@ -1,15 +1,19 @@
 """Differences between two clustering runs of one source: in its artists, its genres and its plays."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeVar
 
 from ..models import BEYOND_LIMIT, SKIPPED, Artist, ClusteringRun, Snapshot
 from ..names import get_name_key
-from ..tags.filter import FilteredSnapshot
+from ..periods import get_previous_period
+from ..tags.filter import FilteredSnapshot, filter_snapshot
 from ..tags.genres import GenreTree
-from .genre_trends import select_significant_genres
+from ..tags.overrides import Overrides
+from .genre_trends import select_significant_genres, sum_weights_by_genre
+
+Change = TypeVar("Change")
 
 # Decimal places of a difference between shares, so that floating-point error rounds to zero.
 SHARE_DIFFERENCE_DECIMALS = 9
@@ -30,11 +34,6 @@ class GenreShareChange(NamedTuple):
     name: str
     before: float
     after: float
-
-    @property
-    def difference(self) -> float:
-        """The change in share, which is positive if the genre was played more than before."""
-        return round(self.after - self.before, SHARE_DIFFERENCE_DECIMALS)
 
 
 @dataclass(frozen=True)
@@ -71,8 +70,12 @@ class PreviousPeriod:
     significant_genres: list[GenreShareChange]
 
 
-def compare_periods(previous: FilteredSnapshot, current: FilteredSnapshot) -> PreviousPeriod | None:
-    """Return how `current` differs from the `previous` period, or None if that has too few plays to compare."""
+def compare_with_previous_period(current: FilteredSnapshot, overrides: Overrides) -> PreviousPeriod | None:
+    """Return how `current` differs from the span before its period, or None if it has none or that has few plays."""
+    if not current.options.period:
+        return None
+    options = replace(current.options, period=get_previous_period(current.options.period))
+    previous = filter_snapshot(current.snapshot, options, overrides)
     days = previous.selected.period
     if not days or previous.total_plays < MIN_PREVIOUS_PLAYS_FRACTION * current.total_plays:
         return None
@@ -80,7 +83,7 @@ def compare_periods(previous: FilteredSnapshot, current: FilteredSnapshot) -> Pr
         _compute_genre_shares(item, {get_name_key(artist.name): artist.plays or 0 for artist in item.artists})
         for item in (previous, current)
     )
-    return PreviousPeriod(*days, previous.total_plays, *_compare_genre_shares(before, after, current.tree))
+    return PreviousPeriod(*days, previous.total_plays, *compare_genres(GenreShareChange, before, after, current.tree))
 
 
 def compute_new_plays(previous: FilteredSnapshot, current: FilteredSnapshot) -> NewPlays:
@@ -98,20 +101,21 @@ def compute_new_plays(previous: FilteredSnapshot, current: FilteredSnapshot) -> 
     if not artists:
         return NewPlays([], [], [])
     before, after = _compute_genre_shares(previous, earlier_plays), _compute_genre_shares(current, new_plays)
-    return NewPlays(artists, *_compare_genre_shares(before, after, current.tree))
+    return NewPlays(artists, *compare_genres(GenreShareChange, before, after, current.tree))
 
 
-def _compare_genre_shares(
-    before: Mapping[str, float], after: Mapping[str, float], tree: GenreTree
-) -> tuple[list[GenreShareChange], list[GenreShareChange]]:
-    """Return the genres whose share changed, the largest change first, and the significant ones among them."""
-    changes = [
-        GenreShareChange(genre, before.get(genre, 0), after.get(genre, 0)) for genre in sorted({*before, *after})
-    ]
-    changes.sort(key=lambda change: -abs(change.difference))
-    genres = {change.name: change for change in changes if change.difference}
-    significant = select_significant_genres({name: change.difference for name, change in genres.items()}, tree)
-    return list(genres.values()), [genres[name] for name in significant]
+def compare_genres(
+    make_change: Callable[[str, Any, Any], Change],
+    before: Mapping[str, float],
+    after: Mapping[str, float],
+    tree: GenreTree,
+) -> tuple[list[Change], list[Change]]:
+    """Return the genres whose share or count changed, the largest change first, and the significant ones."""
+    pairs = {genre: (before.get(genre, 0), after.get(genre, 0)) for genre in sorted({*before, *after})}
+    differences = {genre: round(new - old, SHARE_DIFFERENCE_DECIMALS) for genre, (old, new) in pairs.items()}
+    genres = sorted(filter(differences.get, pairs), key=lambda genre: -abs(differences[genre]))
+    changes = {genre: make_change(genre, *pairs[genre]) for genre in genres}
+    return list(changes.values()), [changes[genre] for genre in select_significant_genres(differences, tree)]
 
 
 def _apply_renames(
@@ -137,12 +141,9 @@ def _is_new(artist: Artist, previous: FilteredSnapshot) -> bool:
 
 
 def _compute_genre_shares(filtered: FilteredSnapshot, plays_by_key: Mapping[str, int]) -> dict[str, float]:
-    genre_plays: Counter[str] = Counter()
-    for artist, genres in zip(filtered.artists, filtered.matching_genres, strict=True):
-        if plays := plays_by_key.get(get_name_key(artist.name)):
-            genre_plays.update(dict.fromkeys(genres, plays))
-    total_plays = sum(plays_by_key.values())
-    return {genre: plays / total_plays for genre, plays in genre_plays.items()}
+    weights = [plays_by_key.get(get_name_key(artist.name), 0) for artist in filtered.artists]
+    genre_plays, total_plays = sum_weights_by_genre(filtered.matching_genres, weights), sum(plays_by_key.values())
+    return {genre: plays / total_plays for genre, plays in genre_plays.items() if plays}
 
 
 class ClusterMove(NamedTuple):
@@ -280,7 +281,8 @@ def compute_changes(
         entered = [artist for artist in entered if is_first_played_after(artist, previous.snapshot)]
         left_keys = [key for key in left_keys if current_keys.isdisjoint(current.resolve_artist_keys(key))]
     pairs = [(before[key], artist) for key, artist in after.items() if key in before]
-    genres, significant = compare_genre_counts(previous.genre_artist_counts, current.genre_artist_counts, current.tree)
+    genre_counts = previous.genre_artist_counts, current.genre_artist_counts
+    genres, significant = compare_genres(GenreChange, *genre_counts, current.tree)
     return Changes(
         since=runs[0].fetched_at,
         reentered=[artist.name for artist in entered if get_name_key(artist.name) in older_keys],
@@ -339,13 +341,3 @@ def _compute_rank_changes(before: Mapping[str, Artist], after: Mapping[str, Arti
     changed_keys = [key for key in old_ranks | new_ranks if old_ranks.get(key) != new_ranks.get(key)]
     changed_keys.sort(key=get_sort_key)
     return [RankChange(artists[key].name, old_ranks.get(key), new_ranks.get(key)) for key in changed_keys]
-
-
-def compare_genre_counts(
-    before: Counter[str], after: Counter[str], tree: GenreTree
-) -> tuple[list[GenreChange], list[GenreChange]]:
-    """Return the genres whose number of artists changed, the largest change first, and the significant ones."""
-    differences = {genre: after[genre] - before[genre] for genre in before | after if after[genre] != before[genre]}
-    genres = sorted(differences, key=lambda genre: (-abs(differences[genre]), genre))
-    changes = {genre: GenreChange(genre, before[genre], after[genre]) for genre in genres}
-    return list(changes.values()), [changes[genre] for genre in select_significant_genres(differences, tree)]

@@ -1,6 +1,7 @@
 """Genre counts over a source's history, and the genres whose change is worth reporting."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 
 from ..models import GenreTotal, SnapshotGenreCounts, sort_keys_by_weight, sum_plays
 from ..tags.filter import FilteredSnapshot
@@ -12,13 +13,19 @@ MAX_TREND_GENRES = 6
 EXPLAINED_DIFFERENCE_FRACTION = 0.6
 
 
+def sum_weights_by_genre(artist_genres: Iterable[Iterable[str]], weights: Iterable[int]) -> Counter[str]:
+    """Return the total weight of each genre's artists. Both arguments have an item for each artist."""
+    totals = Counter[str]()
+    for genres, weight in zip(artist_genres, weights, strict=True):
+        for genre in genres:
+            totals[genre] += weight
+    return totals
+
+
 def count_genres(filtered: FilteredSnapshot) -> SnapshotGenreCounts:
     """Return the artists and plays of each genre that matches any artist, the most common first."""
     artist_counts = filtered.genre_artist_counts
-    plays = dict.fromkeys(artist_counts, 0)
-    for artist, genres in zip(filtered.artists, filtered.matching_genres, strict=True):
-        for genre in genres:
-            plays[genre] += artist.plays or 0
+    plays = sum_weights_by_genre(filtered.matching_genres, (artist.plays or 0 for artist in filtered.artists))
     totals = {genre: GenreTotal(artist_counts[genre], plays[genre]) for genre in sort_keys_by_weight(artist_counts)}
     return SnapshotGenreCounts(totals, filtered.credited_plays, sum_plays(filtered.artists))
 

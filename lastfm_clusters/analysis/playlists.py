@@ -1,7 +1,7 @@
 """Partitioning a source's songs into playlists, and ordering each for listening."""
 
 import hashlib
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -17,12 +17,13 @@ from ..tags.filter import FilteredSnapshot
 from ..tags.genres import GenreTree
 from ..tags.overrides import find_spellings
 from .features import build_dataset
+from .genre_trends import sum_weights_by_genre
 from .results import ClusteringResult
 
 CLUSTER, CUSTOM = "cluster", "custom"
 # A part of a split cluster has at least this fraction of the requested size. One above the maximum is split again.
 MIN_PART_FRACTION, MAX_PART_FRACTION = 0.25, 2.5
-# K-Means gives outliers small parts of their own, which are dissolved, so these multiples of k are tried in turn.
+# K-Means gives outliers small parts of their own, which are removed, so these multiples of k are tried in turn.
 K_FACTORS = (1, 1.5, 2.5)
 # The fraction of the requested number of parts that ends those trials.
 MIN_PART_COUNT_FRACTION = 0.8
@@ -147,7 +148,7 @@ def _split_artists(
     labels = np.zeros(len(artists), np.intp)
     for factor in K_FACTORS:
         k = min(round(factor * part_count), dataset.distinct_row_count, MAX_CLUSTER_COUNT)
-        trial = _dissolve_small_parts(dataset, dataset.search_labels(k, filtered.options.seed), weights, size)
+        trial = _reassign_small_parts(dataset, dataset.search_labels(k, filtered.options.seed), weights, size)
         labels = max(labels, trial, key=np.max)
         if labels.max() + 1 >= MIN_PART_COUNT_FRACTION * part_count:
             break
@@ -160,15 +161,15 @@ def _split_artists(
     return parts
 
 
-def _dissolve_small_parts(dataset: Dataset, labels: IntArray, weights: IntArray, size: int) -> IntArray:
+def _reassign_small_parts(dataset: Dataset, labels: IntArray, weights: IntArray, size: int) -> IntArray:
     while True:
         track_counts = np.bincount(labels, weights)
         small_count = np.count_nonzero(track_counts < MIN_PART_FRACTION * size)
         if not small_count:
             return labels
         # Only the smaller half goes at once, because the others may grow enough.
-        dissolved = track_counts.argsort(kind="stable")[: (small_count + 1) // 2]
-        labels = dataset.run_lloyd_from_labels(np.where(np.isin(labels, dissolved), -1, labels))
+        removed_labels = track_counts.argsort(kind="stable")[: (small_count + 1) // 2]
+        labels = dataset.run_lloyd_from_labels(np.where(np.isin(labels, removed_labels), -1, labels))
 
 
 def _select_part_genre(
@@ -177,12 +178,9 @@ def _select_part_genre(
     """Of the genres that match half of `part`'s tracks, return the one that most exceeds its share of the cluster."""
 
     def compute_shares(artists: Sequence[Artist]) -> dict[str, float]:
-        counts, total = Counter[str](), 0
-        for artist in artists:
-            track_count = len(tracks[get_name_key(artist.name)])
-            counts.update(dict.fromkeys(tree.get_matching_genres(artist.own_genres), track_count))
-            total += track_count
-        return {genre: count / total for genre, count in counts.items()}
+        weights = [len(tracks[get_name_key(artist.name)]) for artist in artists]
+        counts = sum_weights_by_genre((tree.get_matching_genres(artist.own_genres) for artist in artists), weights)
+        return {genre: count / sum(weights) for genre, count in counts.items()}
 
     inside, overall = compute_shares(part), compute_shares(cluster_artists)
     return max(

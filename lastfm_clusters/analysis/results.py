@@ -144,11 +144,6 @@ class ClusteringResult(ReportMetadata):
         plays = self.filtered.credited_plays
         return (plays - sum_plays(self.artists)) / (plays or 1)
 
-    @property
-    def read_summary(self) -> str:
-        """How a file was read, without the names of files, columns or artists."""
-        return self.filtered.snapshot.read_summary
-
     @cached_property
     def removed_artists(self) -> list[Artist]:
         """The artists that have left the source and were not merged into another, the most recent first."""

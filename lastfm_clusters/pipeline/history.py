@@ -7,14 +7,20 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from .. import __version__
-from ..analysis.changes import Changes, PreviousPeriod, Trend, compare_genre_counts, compare_periods, compute_changes
+from ..analysis.changes import (
+    Changes,
+    GenreChange,
+    Trend,
+    compare_genres,
+    compare_with_previous_period,
+    compute_changes,
+)
 from ..analysis.genre_trends import count_genres
 from ..analysis.history import cluster_snapshot
 from ..analysis.results import ClusteringResult
 from ..config import TimeRange
-from ..models import Appearance, ChartRun, ClusteringRun, Snapshot, SnapshotGenreCounts
+from ..models import ChartRun, ClusteringRun, Snapshot, SnapshotGenreCounts
 from ..names import get_name_key
-from ..periods import get_previous_period
 from ..reports.cluster.feed import FeedEntry, build_feed_entry
 from ..sources import Source
 from ..store.snapshots import SnapshotMetadata
@@ -69,9 +75,9 @@ class History:
             title=title,
             changes=self._compute_changes(result, baseline_id) if baseline_id else None,
             trend=None if result.plays_accumulate else self._compute_trend(),
-            previous_period=self._compare_with_previous_period(),
+            previous_period=compare_with_previous_period(self._current, self._context.overrides),
             genre_history={run.snapshot_id: self._get_genre_counts(run.snapshot_id) for run in result.history},
-            chart_runs={key: self._build_chart_run(item) for key, item in self._appearances.items()},
+            chart_runs=self._chart_runs,
         )
 
     def build_feed(self, result: ClusteringResult) -> dict[int, FeedEntry]:
@@ -134,7 +140,7 @@ class History:
         if len(earlier) < MIN_TREND_SNAPSHOTS:
             return None
         before, after = (self._get_genre_counts(item.id).artist_counts for item in (earlier[0], current))
-        return Trend(earlier[0].fetched_at, *compare_genre_counts(before, after, self._current.tree))
+        return Trend(earlier[0].fetched_at, *compare_genres(GenreChange, before, after, self._current.tree))
 
     def _find_snapshot_id(self, time_range: TimeRange) -> int:
         """Return the first snapshot seen in `time_range`, or else the last before it, or else the oldest."""
@@ -158,32 +164,14 @@ class History:
                 earlier = cluster_snapshot(self._source, baseline, runs[-1:], result.artists, lower_k=True)
                 baseline, run = replace(baseline, artists=earlier.artists), earlier.history[-1]
             runs = [run, replace(runs[-1], regrouped=run.regrouped and baseline_id != runs[-1].snapshot_id)]
-        older_keys = {key for key, item in self._appearances.items() if item.first_snapshot_id < baseline_id}
+        older_keys = {key for key, item in self._chart_runs.items() if item.first_snapshot_id < baseline_id}
         return compute_changes(runs, baseline, self._current, result.artists, result.plays_accumulate, older_keys)
-
-    def _compare_with_previous_period(self) -> PreviousPeriod | None:
-        current = self._current
-        if not current.options.period:
-            return None
-        options = replace(current.options, period=get_previous_period(current.options.period))
-        return compare_periods(filter_snapshot(current.snapshot, options, self._context.overrides), current)
 
     def _get_genre_counts(self, snapshot_id: int) -> SnapshotGenreCounts:
         if snapshot_id not in self._cached_counts:
             filtered = self._load_filtered_snapshot(snapshot_id)
             self._cached_counts[snapshot_id] = self._uncached_counts[snapshot_id] = count_genres(filtered)
         return self._cached_counts[snapshot_id]
-
-    def _build_chart_run(self, appearance: Appearance) -> ChartRun:
-        return ChartRun(
-            name=appearance.name,
-            first=self._snapshots[appearance.first_snapshot_id].first_seen[:10],
-            last=self._snapshots[appearance.last_snapshot_id].fetched_at[:10],
-            peak=appearance.peak_rank,
-            last_rank=appearance.last_rank,
-            snapshots=appearance.snapshot_count,
-            has_left=appearance.last_snapshot_id < self._current.snapshot.id,
-        )
 
     def _load_clustered_snapshot(self, snapshot_id: int) -> Snapshot:
         """Return a run's snapshot with each artist's cluster id."""
@@ -207,8 +195,8 @@ class History:
         return {item.id: item for item in self._store.snapshots.list_metadata(self._source.key)}
 
     @cached_property
-    def _appearances(self) -> dict[str, Appearance]:
-        return self._store.snapshots.load_appearances(self._source.key)
+    def _chart_runs(self) -> dict[str, ChartRun]:
+        return self._store.snapshots.load_chart_runs(self._source.key, self._current.snapshot.id)
 
     @cached_property
     def _cached_counts(self) -> dict[int, SnapshotGenreCounts]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..exceptions import Failure, InputError
 from ..models import LASTFM
 from ..sources import Source
-from ..store.database import CompactionError, ServiceUsage
+from ..store.database import ServiceUsage
 from ..store.snapshots import SnapshotMetadata
 from ..text import format_count
 from .context import Context
@@ -70,7 +70,7 @@ def prune_snapshots(context: Context, source: Source | None, keep_count: int) ->
             store.evict_cache(keep_recent=keep_count > 0)
         try:
             store.compact_file()
-        except CompactionError as error:
+        except Failure as error:
             raise Failure(
                 f"Deleted {format_count(len(snapshot_ids), 'snapshot')}, but {error}. "
                 "Free some disk space, and run prune again."

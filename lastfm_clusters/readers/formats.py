@@ -13,8 +13,11 @@ from urllib.parse import unquote_plus
 LIST_SEPARATOR = "\x1f"
 """Joins the items of a JSON list into one cell."""
 
+SPACED_DASH = r"\s[-–—]\s"
+"""The pattern of the separator in `Artist - Title`."""
+
 TOPIC_SUFFIX = re.compile(
-    r"\s[-–—]\s(topic|topik|th?[eéè]ma|temat|temă|thème|sujet|subiect|onderwerp|ämne|emne|aihe|konu|chủ đề"
+    rf"{SPACED_DASH}(topic|topik|th?[eéè]ma|temat|temă|thème|sujet|subiect|onderwerp|ämne|emne|aihe|konu|chủ đề"
     r"|тема|θέμα|נושא|موضوع|विषय|หัวข้อ|トピック|주제|主题|主題)$",
     re.IGNORECASE,
 )
@@ -53,7 +56,7 @@ def split_by_uri_count(cell: str, uris: str = "") -> list[str]:
 
 def parse_artist_before_dash(cell: str) -> list[str]:
     """Return the artist of an `Artist - Title` cell, or an empty list if it has no dash."""
-    artist, *title = re.split(r"\s[-–—]\s", cell, maxsplit=1)
+    artist, *title = re.split(SPACED_DASH, cell, maxsplit=1)
     return [artist] if title else []
 
 
@@ -469,7 +472,7 @@ FORMATS = (
         split_artists=parse_artist_before_dash,
         date_keys=("Date Played",),
         title_key="Track Description",
-        title_prefix=r".*?\s[-–—]\s",
+        title_prefix=f".*?{SPACED_DASH}",
         plays_key="Play Count",
     ),
     Format(

@@ -60,8 +60,8 @@ def read_artists(
                 names = _get_display_names(source.files)
                 summary.used_files = [name for file, name in names.items() if file in used_files and len(names) > 1]
                 summary.unused_files = [name for file, name in names.items() if file not in used_files]
-                damage = [error for error in source.errors if isinstance(error, DamagedFileError)]
-                summary.warnings += [f"Skipped a damaged file of {path}: {error}." for error in damage]
+                errors = [error for error in source.errors if isinstance(error, DamagedFileError)]
+                summary.warnings += [f"Skipped a damaged file of {path}: {error}." for error in errors]
                 return summary.build_contents(artists, has_tags)
             omissions += summary.format_omissions()
         causes = format_truncated_list([*omissions, *source.warnings, *map(str, source.errors)], 3)

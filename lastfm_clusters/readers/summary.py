@@ -22,19 +22,14 @@ class FileContents:
     """The artists and totals, as yet without a service's tags."""
     has_tags: bool
     """True for a tag table, which needs no tag lookup."""
-    description: str
-    """The format, the artist and play counts, and the date range."""
+    summary: str
+    """One printable line with the format, the artist and play counts, the date range, and `remarks`."""
     remarks: list[str]
     """What was skipped or is uncertain."""
     warnings: list[str]
     """Problems that even a quiet run reports."""
     genres: Mapping[str, Tags] = field(default_factory=dict)
     """For each artist's name key, the number of its rows that have each of the file's own genres."""
-
-    @property
-    def summary(self) -> str:
-        """The description and the remarks as one printable line."""
-        return sanitize_text("; ".join([self.description, *self.remarks]))
 
 
 @dataclass
@@ -90,9 +85,9 @@ class ReadSummary:
             read_summary=public_summary,
             is_history=self.is_history,
         )
-        return FileContents(
-            snapshot, has_tags, description, remarks + self.format_omissions(), self.warnings, self.genres
-        )
+        remarks += self.format_omissions()
+        summary = sanitize_text("; ".join([description, *remarks]))
+        return FileContents(snapshot, has_tags, summary, remarks, self.warnings, self.genres)
 
     def format_omissions(self) -> list[str]:
         """Return a phrase each for the skipped rows, unused columns, and used and unused files, if there are any."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..analysis.changes import Changes, GenreChange, GenreShareChange, NewPlays
+from ..analysis.changes import SHARE_DIFFERENCE_DECIMALS, Changes, GenreChange, GenreShareChange, NewPlays
 from ..analysis.results import ClusteringResult
 from ..models import UNCLUSTERED_LABEL, DateRange
 from ..text import format_count, format_json, format_percent
@@ -172,7 +172,7 @@ def _build_share_sections(
                 genre.name, template.format(before=format_percent(genre.before), after=format_percent(genre.after))
             )
             for genre in genres
-            if sign * genre.difference >= MIN_SHARE_DIFFERENCE
+            if sign * round(genre.after - genre.before, SHARE_DIFFERENCE_DECIMALS) >= MIN_SHARE_DIFFERENCE
         ]
         sections.append(ChangeSection(label, items[:MAX_GENRES], MAX_GENRES, lists_artists=False))
     return [section for section in sections if section.items]
@@ -272,6 +272,7 @@ def render_changes_json(result: ClusteringResult) -> str:
 
 
 def serialize_changes(changes: Changes | None) -> dict[str, Any] | None:
+    """Return the value of report.json's key `changes`."""
     if changes is None:
         return None
     new_plays = changes.new_plays

@@ -2,11 +2,10 @@
 
 from ..analysis.explain import Explanation
 from ..analysis.results import ClusteringResult
-from ..models import BEYOND_LIMIT, LEFT, OUTSIDE_PERIOD, ChartRun
+from ..models import BEYOND_LIMIT, LEFT, OUTSIDE_PERIOD, ChartRun, Cluster
 from ..text import format_count, format_json
 from .cluster.summary import OVERRIDES_HINT, REASON_DESCRIPTIONS, describe_options
 from .formatting import (
-    NamedCluster,
     format_attribution,
     format_cluster_label,
     format_header,
@@ -75,7 +74,7 @@ def _describe_chart_run(run: ChartRun | None) -> list[str]:
     return [days, format_count(run.snapshots, "snapshot"), *([f"peak #{run.peak}"] if run.peak else [])]
 
 
-def _format_candidate(cluster: NamedCluster, distance: float) -> str:
+def _format_candidate(cluster: Cluster, distance: float) -> str:
     return f"{format_cluster_label(cluster)} (distance {format_number(distance)})"
 
 

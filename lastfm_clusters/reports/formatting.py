@@ -5,26 +5,16 @@ import io
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from functools import cache
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
+from ..analysis.changes import SizeChange
+from ..analysis.comparison import SharedCluster
 from ..analysis.results import ReportMetadata
-from ..models import LASTFM, MUSICBRAINZ, ChartRun, DateRange
+from ..models import LASTFM, MUSICBRAINZ, ChartRun, Cluster, DateRange
 from ..text import sanitize_text
 from .layout import measure_width, wrap_text
 
 FORMULA_PREFIXES = tuple("=+-@＝＋－＠")
-
-
-class NamedCluster(Protocol):
-    """Any representation of a cluster that has an id and a name."""
-
-    @property
-    def id(self) -> int:
-        """The cluster's id."""
-
-    @property
-    def name(self) -> str:
-        """The cluster's name."""
 
 
 def format_number(value: float) -> str:
@@ -37,7 +27,7 @@ def format_weight(weight: float) -> str:
     return f"{weight:,.0f}" if weight >= 1 else f"{weight:.2g}"
 
 
-def format_cluster_label(cluster: NamedCluster) -> str:
+def format_cluster_label(cluster: Cluster | SharedCluster | SizeChange) -> str:
     """Return the id and name, as in "3. jazz"."""
     return f"{cluster.id}. {cluster.name}"
 
@@ -127,6 +117,7 @@ def serialize_chart_run(run: ChartRun | None) -> dict[str, Any] | None:
 
 
 def serialize_source(metadata: ReportMetadata) -> dict[str, Any]:
+    """Return the JSON keys that name the data's origin."""
     return {"source": metadata.source, "note": metadata.note, "credit": format_attribution(metadata)}
 
 

@@ -73,5 +73,5 @@ def get_sweep_markers(sweep: Sweep) -> dict[int, str]:
 def render_sweep_json(metadata: ReportMetadata, sweep: Sweep) -> str:
     """Return the output of `choose-k` as JSON."""
     scores = [select_fields(score, "k", "sse", "silhouette") for score in sweep.scores]
-    verdict = select_fields(sweep, "elbow", "suggested", "clear", "silhouette_sample")
-    return format_json({"scores": scores, **verdict, **serialize_source(metadata)})
+    suggestion = select_fields(sweep, "elbow", "suggested", "clear", "silhouette_sample")
+    return format_json({"scores": scores, **suggestion, **serialize_source(metadata)})

@@ -29,37 +29,13 @@ class ServiceUsage(NamedTuple):
     """The part that each source takes, by key."""
 
 
-class CompactionError(Failure):
-    """VACUUM failed. Everything that was committed before it stays committed."""
-
-
 class Store:
     """The store of one data directory. Until `create_file` is called, a missing one is empty and in memory."""
 
     def __init__(self, data_directory: Path, use_file: bool = True) -> None:
         self.path = data_directory / STORE_FILE_NAME
         self._is_on_disk = use_file and self.path.exists()
-        self._connection = self._connect()
-
-    @property
-    def snapshots(self) -> SnapshotTable:
-        """The `snapshots` table."""
-        return SnapshotTable(self._connection)
-
-    @property
-    def clusterings(self) -> ClusteringTable:
-        """The `clusterings` table."""
-        return ClusteringTable(self._connection)
-
-    @property
-    def source_states(self) -> SourceStateTable:
-        """The `sources` table."""
-        return SourceStateTable(self._connection, self.path.parent)
-
-    @property
-    def monthly_charts(self) -> MonthlyChartTable:
-        """The `monthly_charts` table."""
-        return MonthlyChartTable(self._connection)
+        self._open_tables()
 
     def get_cache(self, service: str, fresh_since: float) -> TagCache:
         """Return `service`'s cache, in which entries received before the Unix time `fresh_since` are stale."""
@@ -103,7 +79,7 @@ class Store:
             self.close()
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self._is_on_disk = True
-            self._connection = self._connect()
+            self._open_tables()
 
     @contextmanager
     def open_transaction(self) -> Iterator[None]:
@@ -127,17 +103,24 @@ class Store:
         self._connection.execute("PRAGMA secure_delete = ON")
 
     def compact_file(self) -> None:
-        """Return the file's free pages to the file system. Raise CompactionError if that fails."""
+        """Return the file's free pages to the file system. If that raises Failure, no commit is lost."""
         try:
             self._connection.execute("VACUUM")
         except sqlite3.OperationalError as error:
-            raise CompactionError(f"could not compact {self.path}: {error}") from error
+            raise Failure(f"could not compact {self.path}: {error}") from error
 
     def close(self) -> None:
         """Close the connection."""
         self._connection.close()
 
-    def _connect(self) -> sqlite3.Connection:
+    def _open_tables(self) -> None:
+        self._connection = self._open_connection()
+        self.snapshots = SnapshotTable(self._connection)
+        self.clusterings = ClusteringTable(self._connection)
+        self.source_states = SourceStateTable(self._connection, self.path.parent)
+        self.monthly_charts = MonthlyChartTable(self._connection)
+
+    def _open_connection(self) -> sqlite3.Connection:
         # SQLite takes an empty file for a new database, which would hide the loss of every history.
         # A killed first run leaves an empty file too, but no records.json or report.json beside it.
         if (

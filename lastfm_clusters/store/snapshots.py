@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-from ..models import BEYOND_LIMIT, Appearance, Artist, DateRange, Snapshot
+from ..models import BEYOND_LIMIT, Artist, ChartRun, DateRange, Snapshot
 from ..names import get_name_key, replace_surrogates
 from ..text import format_iso_timestamp
 from .tag_lists import TagListTable, decode_blob, encode_blob
@@ -119,12 +119,15 @@ class SnapshotTable:
         """Return the names of a snapshot's artists, without loading their tags."""
         return [row[_NAME] for row in self._load_body(snapshot_id)["artists"]]
 
-    def load_appearances(self, source_key: str) -> dict[str, Appearance]:
-        """Return a summary of the snapshots in which each artist of a source appears, by name key."""
+    def load_chart_runs(self, source_key: str, current_snapshot_id: int) -> dict[str, ChartRun]:
+        """Return the run of each artist that a source has ever had, by name key."""
         query = """
-            SELECT name_key, name, first_snapshot_id, last_snapshot_id, peak_rank, last_rank, snapshot_count
-            FROM appearances WHERE source = ?"""
-        return {name_key: Appearance(*values) for name_key, *values in self.connection.execute(query, [source_key])}
+            SELECT name_key, name, substr(earliest.first_seen, 1, 10), substr(latest.fetched_at, 1, 10),
+                peak_rank, last_rank, snapshot_count, first_snapshot_id, last_snapshot_id < ?
+            FROM appearances JOIN snapshots AS earliest ON earliest.id = first_snapshot_id
+            JOIN snapshots AS latest ON latest.id = last_snapshot_id WHERE appearances.source = ?"""
+        rows = self.connection.execute(query, [current_snapshot_id, source_key])
+        return {name_key: ChartRun(*values) for name_key, *values in rows}
 
     def collect_cache_keys(self) -> set[tuple[str, str]]:
         """Return the service and key of each cache entry that a source's latest snapshot was made from."""

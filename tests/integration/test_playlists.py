@@ -127,7 +127,7 @@ def test_most_played_come_first(run_cli, server):
     assert list(list_tracks("plays.csv").values()) == [[("Top", 9), ("Middle", 5), ("Rare", 1)]]
 
 
-def test_split_names_parts_and_dissolves_an_outlier(fetch_library):
+def test_split_names_parts_and_reassigns_an_outlier(fetch_library):
     artists = {"Ada": ("bebop", 9), "Bo": ("bebop", 7), "Cy": ("bebop", 2), "Di": ("swing", 8), "Ed": ("swing", 9)}
     fetch_library(artists | {"Flo": ("swing, polka, opera, ska", 1)})
     assert count_artists(split=12) == {

@@ -218,7 +218,7 @@ def test_format_2_migration_derives_new_data():
             if snapshots.load_snapshot(snapshots.get_latest_metadata(key).id).is_history
         ]
         assert [Path(key).name for key in history_keys] == ["plays.csv"]
-        assert store.snapshots.load_appearances(history_keys[0])["owl"].peak_rank == 1
+        assert store.snapshots.load_chart_runs(history_keys[0], 0)["owl"].peak == 1
 
 
 def test_format_3_totals_and_joined_renames_survive(run_cli, server, set_clock):
@@ -256,7 +256,8 @@ def test_format_3_store_opens_with_all_data(run_cli):
         limited = store.snapshots.load_snapshot(3)
         assert (limited.unlisted_count, limited.total_plays, limited.monthly_plays["2026-03"]) == (1, 6, 1)
         assert store.snapshots.load_snapshot(4).is_history
-        assert store.snapshots.load_appearances("chart")["owl"] == ("Owl", 1, 2, 1, 2, 2)
+        run = store.snapshots.load_chart_runs("chart", 2)["owl"]
+        assert (run.name, run.peak, run.last_rank, run.snapshots, run.has_left) == ("Owl", 1, 2, 2, False)
         assert store.get_cache("musicbrainz", 0).load_results("name", ["Owl"])["Owl"].mbid.endswith("0001")
         assert store.get_cache("lastfm", 0).load_top_tags()[0] == ["rock", "jazz"]
 

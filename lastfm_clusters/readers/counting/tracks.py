@@ -13,7 +13,7 @@ from urllib.parse import unquote
 
 from ...models import DateRange, TrackRow
 from ...names import get_credit_key, get_loose_key, get_name_key, list_credited_keys, strip_credit_suffix
-from ..formats import TOPIC_SUFFIX
+from ..formats import SPACED_DASH, TOPIC_SUFFIX
 from ..parsers.table import Table
 from ..summary import ReadSummary
 from .merge import count_plays
@@ -211,7 +211,7 @@ def _convert_videos(entries: Collection[Entry], get_artist_key: Callable[[str], 
         if entry.names and not TOPIC_SUFFIX.search(channel):
             if get_artist_key(name := strip_credit_suffix(channel)) == get_artist_key(channel):
                 entry.names = (name,)
-            credit, *song = re.split(r"\s[-–—]\s", title, maxsplit=1)
+            credit, *song = re.split(SPACED_DASH, title, maxsplit=1)
             if song and get_credit_key(channel) in list_credited_keys(credit):
                 title, artist = song[0], strip_credit_suffix(credit)
                 entry.names = (artist,) if get_loose_key(artist) == get_credit_key(channel) else entry.names

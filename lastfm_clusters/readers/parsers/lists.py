@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 from operator import itemgetter
 
 from ...exceptions import InputError
-from ..formats import Format, FormatKind, build_generic_format, normalize_key
+from ..formats import SPACED_DASH, Format, FormatKind, build_generic_format, normalize_key
 from ..input_file import InputFile
 from .table import Table
 
@@ -22,11 +22,11 @@ _M3U_FORMAT = replace(
 # The last two groups of each pattern are the artist, and the play count or the title, which may be empty.
 _LINE_PATTERNS = {
     NAME_LIST_FORMAT: re.compile("(.+)()", re.DOTALL),
-    _TRACK_LIST_FORMAT: re.compile(r"(.+?)\s[-–—]\s(?!Topic$)(.+)"),
+    _TRACK_LIST_FORMAT: re.compile(rf"(.+?){SPACED_DASH}(?!Topic$)(.+)"),
     _COUNT_LIST_FORMAT: re.compile(
-        r"(.+?)(?:\s[-–—]\s|: | \()(?!(?:19|20)\d\d\)?$)(\d[\d,.]*)(?: plays?| scrobbles?)?\)?"
+        rf"(.+?)(?:{SPACED_DASH}|: | \()(?!(?:19|20)\d\d\)?$)(\d[\d,.]*)(?: plays?| scrobbles?)?\)?"
     ),
-    _M3U_FORMAT: re.compile(r"#EXTINF:([^,]*),\s*(.+?)\s[-–—]\s(.+)"),
+    _M3U_FORMAT: re.compile(rf"#EXTINF:([^,]*),\s*(.+?){SPACED_DASH}(.+)"),
 }
 _BULLET_MARKER = re.compile(r"([-*+]\s+|[•◦▪‣·–]\s*)(\[[ xX]\]\s+)?")
 _NUMBER_MARKER = re.compile(r"#?\d{1,5}[.):]\s+")

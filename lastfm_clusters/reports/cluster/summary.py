@@ -157,8 +157,9 @@ def describe_method(result: ClusteringResult) -> dict[str, list[str]]:
         # A name has no dates, so under a period it may be from outside it.
         if not (result.options.period or result.is_hidden(original) or result.is_hidden(corrected))
     ]
+    read_summary = result.filtered.snapshot.read_summary
     sections = {
-        "Read": [result.read_summary] if result.read_summary else [],
+        "Read": [read_summary] if read_summary else [],
         "Left out": [describe_left_out(result)] if result.left_out_count and not has_major_exclusions(result) else [],
         "K-Means": [*describe_options(result), *metrics],
         "Tags": [f"{count:,} {outcome}" for outcome, count in tag_counts.items() if count],
@@ -171,11 +172,6 @@ def describe_method(result: ClusteringResult) -> dict[str, list[str]]:
 def list_nameable_unclustered(result: ClusteringResult) -> list[Artist]:
     """Return the unclustered artists without the skipped ones, whom a shared report must not name."""
     return [artist for artist in result.unclustered if artist.reason != SKIPPED]
-
-
-def list_displayed_unclustered(result: ClusteringResult) -> list[Artist]:
-    """Return the nameable unclustered artists without those beyond the limit, which can be most of a file."""
-    return [artist for artist in list_nameable_unclustered(result) if artist.reason != BEYOND_LIMIT]
 
 
 def sort_clusters_by_share(result: ClusteringResult) -> list[Cluster]:

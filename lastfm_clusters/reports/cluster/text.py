@@ -1,7 +1,7 @@
 """report.txt, and its shorter form for a terminal."""
 
 from ...analysis.results import ClusteringResult
-from ...models import UNCLUSTERED_LABEL, Artist, Cluster
+from ...models import BEYOND_LIMIT, UNCLUSTERED_LABEL, Artist, Cluster
 from ...text import format_percent
 from ..changes import format_changes
 from ..formatting import format_attribution, format_header, format_weight
@@ -26,8 +26,8 @@ from .summary import (
     describe_unnamed,
     get_top_centroid_tags,
     group_artists_compactly,
-    list_displayed_unclustered,
     list_highlights,
+    list_nameable_unclustered,
     sort_clusters_by_share,
 )
 
@@ -100,8 +100,9 @@ def _format_unclustered(result: ClusteringResult, limit: int | None) -> list[str
     if not result.left_out_count:
         return []
     artists_by_reason: dict[str, list[str]] = {}
-    for artist in list_displayed_unclustered(result):
-        artists_by_reason.setdefault(str(artist.reason), []).append(_format_artist(artist))
+    for artist in list_nameable_unclustered(result):
+        if artist.reason != BEYOND_LIMIT:  # Those can be most of a file.
+            artists_by_reason.setdefault(str(artist.reason), []).append(_format_artist(artist))
     lines = [f"Left out: {describe_left_out(result)}"]
     for reason, artists in artists_by_reason.items():
         lines += format_labeled_list(reason, truncate_list(artists, limit))
