@@ -307,7 +307,7 @@ def test_format_4_store_opens_with_all_data(run_cli, server, set_clock):
 def test_format_4_feed_entries_are_read_from_the_store(run_cli):
     install_fixture_store(4)
     # An entry that was built again would have the cluster name that this correction gives.
-    Path("corrections.toml").write_text('[tags]\n"Newt" = ["polka"]\n"Ékho" = ["polka"]\n', "utf-8")
+    Path("data/corrections.toml").write_text('[tags]\n"Newt" = ["polka"]\n"Ékho" = ["polka"]\n', "utf-8")
     run_cli("cluster", "chart", "-k", 2)
     latest, first = feedparser.parse("data/chart/feed.xml").entries
     assert (first.updated, latest.updated) == ("2027-01-01T06:00:00Z", "2027-01-08T06:00:00Z")
