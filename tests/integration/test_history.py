@@ -81,6 +81,7 @@ def test_warm_start_is_kept_within_two_percent_of_new_search(run_cli, refresh_on
     assert (kept["moved"], kept["regrouped"]) == ([], False)
     assert len(refresh_on_day(15, make_rectangle_table(100, 102), *options)["changes"]["moved"]) == 6
     assert "were regrouped" in run_cli("changes").out
+    assert "were regrouped" not in Path("data/chart/feed.xml").read_text("utf-8")
     assert not refresh_on_day(22, make_rectangle_table(100, 103), *options)["changes"]["regrouped"]
     assert run_cli.json("changes", "--since", "2027-01-08")["regrouped"]
     assert not run_cli.json("changes", "--since", "2027-01-15")["regrouped"]

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...analysis.results import ClusteringResult
 from ...text import format_count, format_truncated_list, sanitize_text
-from ..changes import ChangeBlock, ChangeItem, ChangeSection, build_change_blocks
+from ..changes import REGROUPED_NOTE, ChangeBlock, ChangeItem, ChangeSection, build_change_blocks
 from ..formatting import format_attribution, format_source_name
 from ..templating import render_template
 from .summary import sort_clusters_by_share
@@ -28,7 +28,8 @@ def build_feed_entry(result: ClusteringResult) -> FeedEntry:
     blocks = [
         {
             "heading": block.heading,
-            "note": block.note,
+            # That note explains the Moved section, which an entry omits.
+            "note": "" if block.note == REGROUPED_NOTE else block.note,
             "sections": [
                 [section.label, section.lists_artists, [[item.name, item.detail] for item in section.items]]
                 for section in block.sections
