@@ -1,6 +1,5 @@
 """Comparison of two sources whose artists are clustered together, and suggestions from one for the other."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -10,8 +9,8 @@ import numpy as np
 from ..exceptions import InputError
 from ..models import SKIPPED, Artist, Snapshot
 from ..names import get_name_key
-from .changes import SHARE_DIFFERENCE_DECIMALS
-from .genre_trends import select_significant_genres
+from .changes import compare_genres
+from .genre_trends import sum_weights_by_genre
 from .results import ClusteringResult, ReportMetadata
 
 MAX_SUGGESTIONS = 20
@@ -146,7 +145,7 @@ def build_comparison(
     rows_by_key = {get_name_key(artist.name): row for row, artist in enumerate(result.artists)}
     counts = {cluster.id: [0, 0] for cluster in result.clusters}
     shares = {cluster.id: [0.0, 0.0] for cluster in result.clusters}
-    genre_shares: dict[str, list[float]] = defaultdict(lambda: [0.0, 0.0])
+    genre_shares = []
     coverage = []
     first_rows, second_rows = (
         {rows_by_key[key]: weight for key, weight in weights.items() if key in rows_by_key}
@@ -165,12 +164,11 @@ def build_comparison(
             cluster_id = result.clusters[result.labels[row]].id
             counts[cluster_id][source_index] += 1
             shares[cluster_id][source_index] += weight / total_weight
-            for genre in result.filtered.matching_genres[row]:
-                genre_shares[genre][source_index] += weight / total_weight
-    differences = {
-        genre: round(first - second, SHARE_DIFFERENCE_DECIMALS) for genre, (first, second) in genre_shares.items()
-    }
-    genres = select_significant_genres(differences, result.filtered.tree)[:MAX_COMPARED_GENRES]
+        totals = sum_weights_by_genre((result.filtered.matching_genres[r] for r in row_weights), row_weights.values())
+        genre_shares.append({genre: weight / total_weight for genre, weight in totals.items()})
+
+    first, second = genre_shares
+    _, genres = compare_genres(lambda genre, *pair: GenreShares(genre, list(pair)), first, second, result.filtered.tree)
     # Weight by the first source's plays, even if the second has no play counts.
     reference_weights = {row: result.artists[row].plays or 1 for row in first_rows}
     return Comparison(
@@ -181,7 +179,7 @@ def build_comparison(
             SharedCluster(cluster.id, cluster.name, cluster.color_index, counts[cluster.id], shares[cluster.id])
             for cluster in result.clusters
         ],
-        genres=[GenreShares(genre, genre_shares[genre]) for genre in genres],
+        genres=genres[:MAX_COMPARED_GENRES],
         shared=_find_shared_artists(source_artists[0], source_weights),
         overlap=min(1, sum(map(min, shares.values()))),
         coverage=coverage,
