@@ -45,6 +45,16 @@ def test_new_plays_of_an_artist_that_crosses_the_limit_are_known(run_cli, server
     assert new_plays["artists"] == [{"name": "Di", "plays": 6}, {"name": "Cy", "plays": 5}]
 
 
+def test_crossing_the_limit_is_entering_or_leaving_and_no_change_of_tags(run_cli, server, set_clock):
+    server.table = TAGS
+    for day, rows in [(1, "Bo,3\nCy,2\n"), (8, "Bo,3\nCy,4\n")]:
+        set_clock(day)
+        Path("mine.csv").write_text(f"artist,plays\nAda,9\n{rows}")
+        changes = run_cli.json("refresh", "mine.csv", "-k", 1, "--limit", 2)["changes"]
+    assert (changes["entered"], changes["left"]) == (["Cy"], ["Bo"])
+    assert changes["lost_tags"] == changes["gained_tags"] == []
+
+
 @pytest.mark.parametrize(("jazz_plays", "expected"), [(9, ["Cy", "Di"]), (1, ["Di", "Cy"])])
 def test_suggestions_follow_first_sources_plays(run_cli, server, jazz_plays, expected):
     server.table = TAGS

@@ -38,6 +38,12 @@ def test_paths_are_relative_only_inside_the_music_directory(run_cli, music_direc
         assert ".m3u8" in output and "Soundiiz" not in output
 
 
+def test_relative_path_is_never_a_comment(run_cli, music_directory):
+    run_cli("playlists", "Music", "--out", "Music")
+    (path,) = music_directory.glob("*-jazz.m3u8")
+    assert "./#1 hits/夜.wav" in path.read_text("utf-8").splitlines()
+
+
 def test_foreign_path_is_kept_and_one_with_a_line_break_is_omitted(run_cli, server):
     write_file("a.csv", 'artist,title,path\nAct 1,One,C:\\Music\\one.mp3\nAct 1,Two,"/music/a\n/etc/b.mp3"\n')
     run_cli("fetch", "a.csv")

@@ -137,6 +137,23 @@ def test_split_names_parts_and_reassigns_an_outlier(fetch_library):
     assert len(count_artists(split=36)) == 1
 
 
+def test_split_weights_each_artist_by_its_tracks(run_cli, server):
+    """Without weights, Ada and Bo would be one part, and Cy and Di the other."""
+    soul_weights, track_counts = {"Ada": 1, "Bo": 30, "Cy": 90, "Di": 100}, {"Ada": 50, "Bo": 50, "Cy": 9, "Di": 9}
+    server.table = {name: {"jazz": 100, "soul": weight} for name, weight in soul_weights.items()}
+    rows = [f"{name},Song {index}\n" for name, count in track_counts.items() for index in range(count)]
+    Path("liked.csv").write_text("artist,title\n" + "".join(rows))
+    run_cli("refresh", "liked.csv", "-k", 1)
+    assert sorted(map(sorted, count_artists(split=60).values())) == [["Ada"], ["Bo", "Cy", "Di"]]
+
+
+def test_first_playlist_wins_among_equally_near_ancestors(fetch_library):
+    fetch_library({"Ada": ("folk rock", 1)})
+    for first, second in [("folk", "rock"), ("rock", "folk")]:
+        Path("data/corrections.toml").write_text(f'[playlists]\nFirst = ["{first}"]\nSecond = ["{second}"]')
+        assert list(count_artists()) == ["First"]
+
+
 def test_cluster_that_cannot_be_divided_stays_whole(fetch_library, run_cli):
     fetch_library({"Ada": ("jazz", 501), "Bo": ("jazz, soul", 2)})
     assert list(count_artists(split=100)) == ["jazz"]

@@ -65,6 +65,12 @@ def test_month_of_over_1000_artists_is_split(server):
     assert len(lc.fetch(SOURCE, limit=1).artists) == 1100
 
 
+def test_plays_in_both_halves_of_a_split_month_are_summed(server):
+    server.scrobbles = [(get_time("2026-10-01") + 2000 * index, f"Act {index}") for index in range(1100)]
+    server.scrobbles.append((get_time("2026-10-31"), "Act 0"))
+    assert lc.fetch(SOURCE, limit=1).artists[0].months == {"2026-10": 2}
+
+
 def test_artist_that_left_stays_private_and_prune_removes_the_months(run_cli, server):
     run_cli("refresh", SOURCE, "-k", 1)
     server.scrobbles.pop(2)

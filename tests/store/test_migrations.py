@@ -241,6 +241,15 @@ def test_format_3_totals_and_joined_renames_survive(run_cli, server, set_clock):
     assert changes["entered"] == changes["left"] == changes["ranks"] == changes["new_plays"]["artists"] == []
 
 
+def test_format_3_period_inherits_the_options_of_its_latest_clustering():
+    install_fixture_store(3)
+    query = "INSERT INTO clusterings SELECT 4, ?, run, cluster_ids FROM clusterings LIMIT 1"
+    period = "2026-01..2026-12"
+    execute_statements(*((query, [json.dumps({"k": k, "period": period})]) for k in (5, 3, 4)))
+    with open_store(STORE_PATH.parent) as store:
+        assert store.clusterings.find_last_options("/home/example/plays.csv", period).k == 4
+
+
 def test_format_3_store_opens_with_all_data(run_cli):
     install_fixture_store(3)
     with open_store(STORE_PATH.parent) as store:
