@@ -312,6 +312,13 @@ def test_image_texts_are_disjoint_and_omit_skipped_artist(open_page, cluster_yea
     ]
 
 
+def test_image_omits_period_that_is_in_the_title(open_page, cluster_year):
+    page = open_page(cluster_year("-k", 3, "--title", "Year2024"))
+    page.evaluate(IMAGE_SPY_SCRIPT)
+    save_image(page, page)
+    assert [box["text"] for box in page.evaluate("imageTexts") if "2024" in box["text"]] == ["Year2024"]
+
+
 def test_image_is_saved_from_notebook_iframe(open_page, cluster_year):
     cluster_year("-k", 3)
     Path("notebook.html").write_text(lastfm_clusters.cluster("s.csv", k=3)._repr_html_(), "utf-8-sig")

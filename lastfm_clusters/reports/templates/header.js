@@ -23,7 +23,7 @@ function formatMonths(text) {
 function getHeadings() {
   const title = document.querySelector("h1").textContent;
   const period = formatMonths(data.period ?? "");
-  if (data.hasCustomTitle) return { headline: title, overline: period };
+  if (data.hasCustomTitle) return { headline: title, overline: title.includes(period) ? "" : period };
   const timeSpan = data.isPeriodReport ? period : getYearSpan();
   return timeSpan ? { headline: `${timeSpan} in music`, overline: title } : { headline: title, overline: "" };
 }
