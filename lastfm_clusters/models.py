@@ -64,6 +64,7 @@ class Artist(NamedTuple):
         genre: The genre that the artist is listed under.
         distance: The distance to the cluster's centroid, in the clustered feature space.
         first_played: The month of the first dated play in the whole export, even under a period.
+        chart_run: In a `Report` of a service's list, the artist's `first` and `last` day, `peak` and `snapshots`.
     """
 
     name: str
@@ -78,6 +79,7 @@ class Artist(NamedTuple):
     genre: str | None = None
     distance: float | None = None
     first_played: str | None = None
+    chart_run: "ChartRun | None" = None
 
     @property
     def has_empty_response(self) -> bool:

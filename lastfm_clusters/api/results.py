@@ -80,6 +80,9 @@ class Report:
         """Return the public attributes of `result`."""
         values: dict[str, Any] = {"credit": format_attribution(result), "_result": result}
         values["discoveries"] = result.discoveries and [artist.name for artist in result.discoveries]
+        if result.is_service_list:
+            values |= {name: _attach_chart_runs(result, getattr(result, name)) for name in ("artists", "unclustered")}
+            values["clusters"] = [replace(c, artists=_attach_chart_runs(result, c.artists)) for c in result.clusters]
         return cls(
             **{item.name: getattr(result, item.name) for item in fields(cls) if item.name not in values}, **values
         )
@@ -128,6 +131,10 @@ class Report:
         page = html.escape(render_report_page(self._result, create_figure_renderers(self._result)))
         style = "width: 100%; height: 720px; border: 0"
         return f'<iframe sandbox="allow-scripts allow-popups allow-downloads" style="{style}" srcdoc="{page}"></iframe>'
+
+
+def _attach_chart_runs(result: ClusteringResult, artists: Sequence[Artist]) -> list[Artist]:
+    return [artist._replace(chart_run=result.get_chart_run(artist)) for artist in artists]
 
 
 def _build_frame(rows: Iterable[Sequence[object]], columns: Sequence[str]) -> "pandas.DataFrame":

@@ -36,6 +36,9 @@ def test_cluster_matches_cli_without_printing_or_writing(run_cli, server, refres
     for cluster, expected_cluster in zip(report.clusters, expected["clusters"], strict=True):
         keys = expected_cluster["artists"][0].keys()
         artists = [{key: getattr(artist, key) for key in keys} for artist in cluster.artists]
+        for artist in artists:
+            run = artist["chart_run"]
+            artist["chart_run"] = {key: getattr(run, key) for key in ("first", "last", "peak", "snapshots")}
         assert artists == expected_cluster["artists"]
         assert (cluster.id, cluster.name, cluster.centroid) == (
             expected_cluster["id"],
