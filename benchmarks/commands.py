@@ -4,7 +4,6 @@ import json
 import os
 import random
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -37,16 +36,13 @@ def create_environment(table):
         yield server, Path(directory, "data")
 
 
-def measure_seconds(job, setup=lambda: None, run_count=3):
-    """Return the median duration of `job`, a function or a command line. `setup` precedes each run."""
+def measure_seconds(job, setup=lambda: None):
+    """Return the duration of `job`, a function or a command line, after running `setup`."""
     run_job = job if callable(job) else partial(subprocess.run, job, check=True, capture_output=True)
-    durations = []
-    for _ in range(run_count):
-        setup()
-        start_time = time.perf_counter()
-        run_job()
-        durations.append(time.perf_counter() - start_time)
-    return statistics.median(durations)
+    setup()
+    start_time = time.perf_counter()
+    run_job()
+    return time.perf_counter() - start_time
 
 
 def back_up_directory(data_directory):
@@ -102,7 +98,7 @@ def measure_commands(artist_count):
         music = write_music_directory(data_directory.with_name("music"), names)
         long_list = write_long_list(data_directory.with_name("list.csv"), names)
         server.scrobbles = [(int(time.time()) - index * 10**8 // len(names), name) for index, name in enumerate(names)]
-        durations = {"fetch, nothing cached": measure_seconds([*CLI_COMMAND, "fetch", limit], run_count=1)}
+        durations = {"fetch, nothing cached": measure_seconds([*CLI_COMMAND, "fetch", limit])}
         restore = back_up_directory(data_directory)
         for name, job in {
             "fetch": [*CLI_COMMAND, "fetch"],
@@ -119,7 +115,7 @@ def measure_commands(artist_count):
         }.items():
             durations[name] = measure_seconds(job, restore)
         for job in (["cluster"], ["refresh", export]):
-            measure_seconds([*CLI_COMMAND, *job], run_count=1)
+            measure_seconds([*CLI_COMMAND, *job])
         restore = back_up_directory(data_directory)
         server.chart = list(table)[-artist_count:]
         durations["refresh, 5% new"] = measure_seconds([*CLI_COMMAND, "refresh"], restore)
