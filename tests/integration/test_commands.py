@@ -49,7 +49,14 @@ def test_report_matches_worked_example(run_cli):
     ]
     assert report["sse"] == 2 * 20**2 + 2 * 10**2
     assert report["unclustered"] == [
-        {"name": "Quiet", "reason": "no kept tags", "rank": None, "plays": None, "first_played": None}
+        {
+            "name": "Quiet",
+            "reason": "no kept tags",
+            "rank": None,
+            "plays": None,
+            "first_played": None,
+            "chart_run": None,
+        }
     ]
     assert report["fetched_at"] is report["changes"] is metal["share_of_plays"] is None
 

@@ -18,14 +18,14 @@ from tests.integration.files import make_zip, read_play_counts, write_file
         ('[{"artist": "A", "x": ' + "[" * 99 + "]" * 99 + "}]", "100 levels"),
         ("[" + ("[" * 100 + '"' + "]" * 100 + '",') * 2, "100 levels"),
         ('<?xml version="1.0"?>' + "<a>" * 101, "100 levels"),
-        ('[{"artist": "A", "x": "' + "a" * 300_000 + '"}]', "one JSON record"),
-        ('<?xml version="1.0"?><a>' + "a" * 300_000, "one XML record"),
+        ('[{"artist": "A", "x": "' + "a" * 3_000_000 + '"}]', "one JSON record"),
+        ('<?xml version="1.0"?><a>' + "a" * 3_000_000, "one XML record"),
         ("artist,plays\n" + "A,1\n" * 300 + "," * 65_537, "65,536 characters in one line"),
     ],
     ids=range(6),
 )
 def test_input_past_limit_is_refused(monkeypatch, content, cause):
-    monkeypatch.setattr(limits, "MAX_RECORD_LENGTH", 200_000)
+    monkeypatch.setattr(limits, "MAX_RECORD_LENGTH", 2_000_000)
     with pytest.raises(InputError, match=cause):
         read_artists(write_file("large", content))
 
