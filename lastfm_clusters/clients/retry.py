@@ -24,7 +24,7 @@ class RetryPolicy:
     def __init__(self, service_name: str, initial_delay: float, rate_limiter: RateLimiter) -> None:
         self._service_name = service_name
         self._rate_limiter = rate_limiter
-        self._compute_backoff = tenacity.wait_exponential(initial_delay) + tenacity.wait_random(0, initial_delay / 2)
+        self._compute_backoff = tenacity.wait_exponential(initial_delay) + tenacity.wait_random(0, initial_delay / 4)
         self._consecutive_errors: list[Failure] = []
 
     def send_request(self, send_once: Callable[[], T]) -> T:
