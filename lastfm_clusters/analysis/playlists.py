@@ -88,17 +88,20 @@ def build_playlists(
         tracks[playlist_keys.get(key)].setdefault(key, []).append(track)
 
     def iter_groups() -> Iterator[tuple[int | None, str, str, TracksByArtist]]:
+        tree = result.filtered.tree
         for name in result.filtered.overrides.playlists:
             yield None, name, CUSTOM, tracks[name]
         for cluster in result.clusters:
             artists = [artist for artist in cluster.artists if get_name_key(artist.name) in tracks[cluster.id]]
             parts = _split_artists(result.filtered, artists, tracks[cluster.id], split) if split else []
-            for part in parts if len(parts) > 1 else [artists]:
+            if len(parts) < 2:
+                yield cluster.id, cluster.name, CLUSTER, tracks[cluster.id]
+                continue
+            cluster_shares = _compute_genre_shares(tree, artists, tracks[cluster.id])
+            for part in parts:
                 part_tracks = {key: tracks[cluster.id][key] for key in (get_name_key(artist.name) for artist in part)}
-                name = cluster.name
-                if part is not artists:
-                    genre = _select_part_genre(result.filtered.tree, part, artists, tracks[cluster.id])
-                    name = f"{genre or cluster.name} ({', '.join(_list_top_artists(part, part_tracks))})"
+                genre = _select_part_genre(tree, _compute_genre_shares(tree, part, part_tracks), cluster_shares)
+                name = f"{genre or cluster.name} ({', '.join(_list_top_artists(part, part_tracks))})"
                 yield cluster.id, name, CLUSTER, part_tracks
         yield None, UNCLUSTERED_LABEL, UNCLUSTERED_LABEL, tracks[None]
 
@@ -172,17 +175,15 @@ def _reassign_small_parts(dataset: Dataset, labels: IntArray, weights: IntArray,
         labels = dataset.run_lloyd_from_labels(np.where(np.isin(labels, removed_labels), -1, labels))
 
 
-def _select_part_genre(
-    tree: GenreTree, part: Sequence[Artist], cluster_artists: Sequence[Artist], tracks: TracksByArtist
-) -> str | None:
-    """Of the genres that match half of `part`'s tracks, return the one that most exceeds its share of the cluster."""
+def _compute_genre_shares(tree: GenreTree, artists: Sequence[Artist], tracks: TracksByArtist) -> dict[str, float]:
+    weights = [len(tracks[get_name_key(artist.name)]) for artist in artists]
+    counts = sum_weights_by_genre((tree.get_matching_genres(artist.own_genres) for artist in artists), weights)
+    total = sum(weights)
+    return {genre: count / total for genre, count in counts.items()}
 
-    def compute_shares(artists: Sequence[Artist]) -> dict[str, float]:
-        weights = [len(tracks[get_name_key(artist.name)]) for artist in artists]
-        counts = sum_weights_by_genre((tree.get_matching_genres(artist.own_genres) for artist in artists), weights)
-        return {genre: count / sum(weights) for genre, count in counts.items()}
 
-    inside, overall = compute_shares(part), compute_shares(cluster_artists)
+def _select_part_genre(tree: GenreTree, inside: Mapping[str, float], overall: Mapping[str, float]) -> str | None:
+    """Of the genres with half of a part's tracks, return the one whose share `inside` most exceeds that `overall`."""
     return max(
         sorted(genre for genre, share in inside.items() if share >= 0.5),
         key=lambda genre: (inside[genre] - overall[genre], len(tree.get_ancestor_weights(genre))),

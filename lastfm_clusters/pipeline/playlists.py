@@ -6,7 +6,6 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from ..analysis.playlists import Playlist, build_playlists
@@ -49,7 +48,10 @@ def load_playlists(context: Context, source: Source, options: PlaylistOptions) -
     result = load_clustering(context, source, options.period, options.k)
     for entry, similar in context.overrides.find_playlist_misspellings(result.filtered.snapshot).items():
         logger.warning(f"[playlists] has {entry!r}, which matches no artist or genre. Did you mean {similar!r}?")
-    get_artist_key = cache(lambda name: "\n".join(result.filtered.resolve_artist_keys(name)))
+
+    def get_artist_key(name: str) -> str:
+        return "\n".join(result.filtered.resolve_artist_keys(name))
+
     columns = context.load_state(source).columns or None
     with redact_input_errors(context.settings):
         songs = read_tracks(

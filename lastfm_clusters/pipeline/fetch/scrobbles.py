@@ -60,10 +60,8 @@ def _build_contents(user: str, charts: Mapping[str, Mapping[str, int]]) -> FileC
                 monthly_plays[month] = monthly_plays.get(month, 0) + plays
     if not monthly_plays:
         raise InputError(f"{user} has no plays at Last.fm.")
-    summary.days, summary.monthly_plays, summary.total_plays = (
-        set(monthly_plays),
-        monthly_plays,
-        sum(monthly_plays.values()),
-    )
+    summary.days = set(monthly_plays)
+    summary.monthly_plays = monthly_plays
+    summary.total_plays = sum(monthly_plays.values())
     artists = [Artist(name, sum(months.values()), months=months) for name, months in months_by_name.items()]
     return summary.build_contents(merge_and_rank_artists(artists), has_tags=False)
