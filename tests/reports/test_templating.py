@@ -13,5 +13,5 @@ def test_title_and_data_are_escaped():
 
 
 def test_missing_template_variable_raises():
-    with pytest.raises(UndefinedError, match="is undefined"):
-        render_page("report.html", "title", {})
+    with pytest.raises(UndefinedError, match="figures"):
+        render_page("report.html", "title", {}, has_feed=False)

@@ -14,7 +14,6 @@ from lastfm_clusters.store.database import open_store
 from lastfm_clusters.store.migrations import STORE_FORMAT
 from tests.factories import make_tag_table
 from tests.fake_server import OFFLINE
-from tests.helpers import get_cluster_ids
 
 STORE_PATH = Path("data/store.sqlite")
 TAGS = st.dictionaries(st.text(), st.floats(0, 1e15), max_size=4)
@@ -136,7 +135,12 @@ def test_history_near_size_cap_is_deleted_only_by_prune(run_cli, server, monkeyp
     assert run_cli("prune", "--keep", 2).out == "Deleted 2 snapshots.\n"
     assert "2 snapshots" in run_cli("status").out
     after = run_cli.json("cluster")
-    assert (get_cluster_ids(after), after["changes"]) == (get_cluster_ids(latest), latest["changes"])
+    # A chart run covers only the kept snapshots.
+    for report in (after, latest):
+        for cluster in report["clusters"]:
+            for artist in cluster["artists"]:
+                del artist["chart_run"]
+    assert (after["clusters"], after["changes"]) == (latest["clusters"], latest["changes"])
 
 
 def test_quota_warning_names_largest_source(run_cli, server, monkeypatch):
